@@ -1,0 +1,10 @@
+"""RampGap finds missing curb ramps in street panoramas."""
+
+from typing import Any
+
+
+def classFactory(iface: Any) -> Any:  # noqa: N802
+    """QGIS's entry point. The import waits, because the engine runs without QGIS."""
+    from .plugin.main import RampGapPlugin
+
+    return RampGapPlugin(iface)

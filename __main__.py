@@ -1,0 +1,3 @@
+from .survey.cli._main import main
+
+main(prog_name="rampgap")

@@ -1,0 +1,1 @@
+"""What runs inside QGIS. All work is handed to the engine in a child process."""

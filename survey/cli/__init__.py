@@ -1,0 +1,1 @@
+"""The `rampgap` command: one module a subcommand, each defining `command`."""

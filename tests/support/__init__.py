@@ -1,0 +1,1 @@
+"""Servers, files and scenes that the tests share."""
