@@ -1,0 +1,79 @@
+# Each target sets up what it needs, inside this folder. See docs/development.md.
+PYTHON ?= python3
+BIN := .venv/bin
+ENGINE := .venv/.installed
+DEV := .venv/.developing
+SOURCE := $(wildcard *.py) geo imagery model plugin survey tools
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+
+# What each environment under .tools/ takes from conda-forge.
+SCREEN := pytest xorg-xvfb-server
+SPECS_qgis-3.44 := qgis=3.44 python=3.11 $(SCREEN)
+SPECS_qgis-3.40 := qgis=3.40 $(SCREEN)
+SPECS_postgis := postgis
+SPECS_rampnet := python=3.11 pytorch-cpu timm safetensors huggingface_hub pillow scipy pandas pytest
+
+.PHONY: demo zip strings test lint types imports test-engine test-rampnet test-plugin
+.PRECIOUS: .tools/%/.installed
+
+demo: $(ENGINE)
+	$(BIN)/rampgap demo --out out/demo
+
+zip:
+	$(PYTHON) tools/plugin_zip.py dist
+
+# Start or refresh a translation: make strings LANGUAGE_CODE=fr
+strings: .tools/qgis-3.44/.installed
+	$(if $(LANGUAGE_CODE),,$(error Name the language, as in LANGUAGE_CODE=fr))
+	mkdir -p plugin/i18n
+	tools/in_env.sh .tools/qgis-3.44 pylupdate5 $$(find plugin -name '*.py') \
+		-ts plugin/i18n/rampgap_$(LANGUAGE_CODE).ts
+	tools/in_env.sh .tools/qgis-3.44 lrelease plugin/i18n/rampgap_$(LANGUAGE_CODE).ts
+
+test: lint types imports test-engine test-rampnet test-plugin
+
+lint: $(DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+types: $(DEV) .tools/link/rampgap
+	cd .tools/link && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
+		$(addprefix rampgap/,$(SOURCE))
+
+imports: $(DEV)
+	$(BIN)/lint-imports --no-cache
+
+test-engine: $(DEV) .tools/postgis/.installed .tools/geovisio/.installed
+	RAMPGAP_REQUIRE_GEOVISIO=1 $(BIN)/pytest --ignore tests/plugin --ignore tests/rampnet
+
+# timm needs a torchvision built for its torch, which conda-forge has.
+test-rampnet: .tools/rampnet/.installed .tools/link/rampgap
+	PYTHONPATH="$(CURDIR)/.tools/link" tools/in_env.sh .tools/rampnet pytest tests/rampnet
+
+test-plugin: test-qgis-3.44 test-qgis-3.40
+
+test-qgis-%: .tools/qgis-%/.installed demo
+	RAMPGAP_DEMO="$(CURDIR)/out/demo" tools/in_env.sh .tools/qgis-$* pytest tests/plugin
+
+$(ENGINE): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable .
+	touch $@
+
+$(DEV): $(ENGINE)
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+.tools/geovisio/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(PIP_INSTALL) geovisio==2.15.1
+	touch $@
+
+.tools/%/.installed: | $(DEV)
+	$(BIN)/python tools/conda_env.py $(@D) $(SPECS_$*)
+	touch $@
+
+# The checkout may have any name, but the package must be called rampgap.
+.tools/link/rampgap:
+	mkdir -p $(@D)
+	ln -s ../.. $@
