@@ -1,1 +1,1 @@
-"""From sightings to places on the map."""
+"""Map work: from streets to corners, and from pixels to findings."""

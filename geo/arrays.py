@@ -1,0 +1,96 @@
+"""Neighbours, groups and bearings on whole arrays of positions in metres."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Shapes = NDArray[np.object_]
+Texts = NDArray[np.object_]
+
+
+def pairs_within(xy: Floats, distance: float) -> tuple[Ints, Ints]:
+    """Each pair of positions that near, once, with the lower index first."""
+    pairs = KDTree(xy).query_pairs(distance, output_type="ndarray")
+    pairs = pairs[np.argsort(pairs[:, 0] * len(xy) + pairs[:, 1])]
+    return pairs[:, 0], pairs[:, 1]
+
+
+def pairs_between(these: Floats, those: Floats, distance: float) -> tuple[Ints, Ints, Floats]:
+    """Indices into each, and the distance, of all pairs that near."""
+    pairs = KDTree(these).sparse_distance_matrix(KDTree(those), distance, output_type="ndarray")
+    pairs = pairs[np.argsort(pairs["i"] * len(those) + pairs["j"])]
+    return pairs["i"], pairs["j"], pairs["v"]
+
+
+def nearest(these: Floats, those: Floats, limit: float = np.inf) -> tuple[Ints, Floats]:
+    """For each of these, the nearest of those and its distance: -1 and infinity if none."""
+    distance, index = KDTree(those).query(these, distance_upper_bound=limit)
+    return np.where(np.isfinite(distance), index, -1), distance
+
+
+def components(count: int, first: Ints, second: Ints) -> Ints:
+    """A group number for each of `count` things, given the pairs that belong together."""
+    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return connected_components(links, directed=False)[1].astype(np.intp)
+
+
+def group_sums(group: Ints, values: ArrayLike, count: int) -> Floats:
+    """Sums over the first axis, by group."""
+    values = np.asarray(values, float)
+    if values.ndim == 1:
+        return np.bincount(group, values, count).astype(float)
+    return np.stack([group_sums(group, part, count) for part in np.moveaxis(values, 1, 0)], axis=1)
+
+
+def group_means(group: Ints, xy: Floats, count: int) -> Floats:
+    """The middle of each group; zero for an empty one."""
+    return group_sums(group, xy, count) / np.maximum(np.bincount(group, None, count), 1)[:, None]
+
+
+def group_max(group: Ints, values: ArrayLike, count: int, empty: float = 0.0) -> Floats:
+    """The largest value of each group, and at least `empty`. NaN is passed over."""
+    largest = np.full(count, empty)
+    np.fmax.at(largest, group, np.asarray(values, float))
+    return largest
+
+
+def best_of_each(group: Ints, merit: ArrayLike) -> Ints:
+    """The index of each group's best member, in order of group; the first of equals."""
+    order = np.lexsort((-np.asarray(merit, float), group))
+    return order[np.diff(group[order], prepend=-2) != 0]
+
+
+def match_one_to_one(these: Ints, those: Ints, cost: Floats) -> Ints:
+    """Which of the candidate pairs are kept when the cheapest are taken first."""
+    taken_here, taken_there, kept = set(), set(), []
+    order = np.argsort(cost, kind="stable")
+    for pair, this, that in np.column_stack([order, these[order], those[order]]).tolist():
+        if this not in taken_here and that not in taken_there:
+            taken_here.add(this)
+            taken_there.add(that)
+            kept.append(pair)
+    return np.array(kept, np.intp)
+
+
+def bearing_of(step: Floats) -> Floats:
+    return np.degrees(np.arctan2(step[..., 0], step[..., 1])) % 360
+
+
+def unit(bearing: ArrayLike) -> Floats:
+    """One metre east and north along each bearing."""
+    angle = np.radians(bearing)
+    return np.stack([np.sin(angle), np.cos(angle)], axis=-1)
+
+
+def length(step: Floats) -> Floats:
+    return np.hypot(step[..., 0], step[..., 1])
+
+
+def turn(degrees: ArrayLike) -> Floats:
+    """The same angle, from -180 to 180."""
+    return (np.asarray(degrees, float) + 180) % 360 - 180

@@ -1,0 +1,110 @@
+"""From a pixel of an equirectangular panorama to the ground, and back.
+
+`x` and `y` are fractions of the whole sphere, also for a cropped picture. The ground is a level
+plane `height_m` below the camera. Every function takes scalars or arrays.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pyproj import Geod
+
+from .arrays import Floats
+
+CAMERA_HEIGHT_M = 2.5
+"""A camera on a car's roof. Fusion starts from this, and estimates the real height."""
+
+_ELLIPSOID = Geod(ellps="WGS84")
+
+
+@dataclass(frozen=True)
+class Pose:
+    lon: ArrayLike
+    lat: ArrayLike
+    heading: ArrayLike
+    """Bearing of the centre column, in degrees clockwise from true north."""
+    pitch: ArrayLike = 0.0
+    """Positive up."""
+    roll: ArrayLike = 0.0
+    """Positive when the right side dips."""
+    height_m: ArrayLike = CAMERA_HEIGHT_M
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Standard deviations of what spoils a projection."""
+
+    position_m: float = 0.5
+    bearing_deg: float = 1.0
+    depression_deg: float = 1.0
+    """Covers the slope of the ground, unknown tilt, and where on the ramp the pixel lies."""
+    height_share: float = 0.05
+
+    def across(self, range_m: Floats) -> Floats:
+        return np.hypot(self.position_m, range_m * np.radians(self.bearing_deg))
+
+    def along(self, range_m: Floats, height_m: ArrayLike) -> Floats:
+        by_angle = (range_m**2 / height_m + height_m) * np.radians(self.depression_deg)
+        return np.sqrt(self.position_m**2 + by_angle**2 + (range_m * self.height_share) ** 2)
+
+
+@dataclass(frozen=True)
+class Ground:
+    """All but the bearing are NaN for a ray at or above the horizon."""
+
+    lon: Floats
+    lat: Floats
+    range_m: Floats
+    bearing: Floats
+    error_m: Floats
+
+
+def to_ground(x: ArrayLike, y: ArrayLike, pose: Pose, noise: Noise | None = None) -> Ground:
+    noise = noise or Noise()
+    azimuth, depression = level_ray(x, y, pose.pitch, pose.roll)
+    bearing = (azimuth + np.asarray(pose.heading)) % 360
+    range_m = ground_range(depression, pose.height_m)
+    lon, lat, _ = _ELLIPSOID.fwd(*_alike(pose.lon, pose.lat, bearing, range_m))
+    error_m = np.hypot(noise.across(range_m), noise.along(range_m, pose.height_m))
+    return Ground(np.asarray(lon), np.asarray(lat), range_m, bearing, error_m)
+
+
+def to_pixel(lon: ArrayLike, lat: ArrayLike, pose: Pose) -> tuple[Floats, Floats]:
+    bearing, _, range_m = _ELLIPSOID.inv(*_alike(pose.lon, pose.lat, lon, lat))
+    azimuth = np.radians(bearing - np.asarray(pose.heading))
+    right, ahead = range_m * np.sin(azimuth), range_m * np.cos(azimuth)
+    ahead, up = _rotate(ahead, -np.asarray(pose.height_m, float), -np.radians(pose.pitch))
+    right, up = _rotate(right, up, np.radians(pose.roll))
+    azimuth, depression = _angles(right, ahead, up)
+    return (azimuth / 360 + 0.5) % 1, depression / 180 + 0.5
+
+
+def level_ray(
+    x: ArrayLike, y: ArrayLike, pitch: ArrayLike, roll: ArrayLike
+) -> tuple[Floats, Floats]:
+    """Degrees clockwise from the heading, and below the true horizon."""
+    azimuth = (np.asarray(x, float) - 0.5) * 2 * np.pi
+    depression = (np.asarray(y, float) - 0.5) * np.pi
+    right, ahead = np.cos(depression) * np.sin(azimuth), np.cos(depression) * np.cos(azimuth)
+    right, up = _rotate(right, -np.sin(depression), -np.radians(roll))
+    ahead, up = _rotate(ahead, up, np.radians(pitch))
+    return _angles(right, ahead, up)
+
+
+def ground_range(depression: Floats, height_m: ArrayLike) -> Floats:
+    below = np.where(depression > 1e-6, depression, np.nan)
+    return np.asarray(height_m) / np.tan(np.radians(below))
+
+
+def _rotate(first: Floats, second: Floats, angle: Floats) -> tuple[Floats, Floats]:
+    cos, sin = np.cos(angle), np.sin(angle)
+    return first * cos - second * sin, first * sin + second * cos
+
+
+def _angles(right: Floats, ahead: Floats, up: Floats) -> tuple[Floats, Floats]:
+    return np.degrees(np.arctan2(right, ahead)), np.degrees(np.arctan2(-up, np.hypot(right, ahead)))
+
+
+def _alike(*values: ArrayLike) -> list[Floats]:
+    return [np.array(value, float) for value in np.broadcast_arrays(*values)]
