@@ -1,8 +1,11 @@
 """What every source of panoramas offers."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Protocol
+
+Extent = tuple[float, float, float, float]
+WHOLE_SPHERE: Extent = (0.0, 0.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -26,17 +29,35 @@ class Panorama:
     author: str = ""
     licence: str = ""
     link: str = ""
-    extent: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)
+    extent: Extent = WHOLE_SPHERE
     """Left, top, right and bottom of a cropped picture within the whole sphere."""
     address: str = ""
     """Where the picture lies, if that is known, lasting and no secret."""
+    revision: str = ""
+    """Differs when another picture has taken the same id, as files in a folder can."""
 
 
 class Source(Protocol):
-    """Both methods may be called from many threads."""
+    """Its methods may be called from many threads."""
 
     def search(self, lon: float, lat: float, radius_m: float) -> list[Panorama]:
         """All panoramas within the radius. Raises ServiceError: a failure never reads as none."""
 
     def fetch(self, panorama: Panorama, min_width: int) -> bytes:
         """The smallest whole picture at least that wide, or else the largest there is."""
+
+    def close(self) -> None:
+        """Let go of connections, and make calls that wait to try again fail at once."""
+
+
+@dataclass(frozen=True)
+class Period:
+    """The days whose pictures are wanted, both ends included."""
+
+    since: date | None = None
+    until: date | None = None
+
+    def holds(self, captured: datetime | None) -> bool:
+        if captured is None:
+            return self.since is None and self.until is None
+        return (self.since or date.min) <= captured.date() <= (self.until or date.max)

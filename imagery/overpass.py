@@ -1,0 +1,87 @@
+"""OpenStreetMap's streets for an area, by one cached Overpass query."""
+
+import time
+from contextlib import closing
+from typing import Any
+
+from geopandas import GeoDataFrame
+from shapely import LineString
+
+from ..errors import InputError
+from ..geo.frame import WGS84
+from .area import EARTH
+from .cache import Cache
+from .environment import MB
+from .transport import RefusalError, Reply, json_object
+from .values import dig, position, text
+from .web import Client, checked_url
+
+INTERPRETER = "https://overpass-api.de/api/interpreter"
+CREDIT = "Streets (c) OpenStreetMap contributors, ODbL"
+MAX_AREA_KM2 = 5000
+
+_STREETS = (
+    "^((trunk|primary|secondary|tertiary)(_link)?|unclassified|residential|living_street|road)$"
+)
+_TAGS = ("name", "highway", "junction", "bridge", "tunnel", "layer", "oneway")
+_KEPT_S = 30 * 24 * 3600
+_MAX_BYTES = 300 * MB
+
+
+def streets(
+    west: float, south: float, east: float, north: float, url: str | None = None
+) -> GeoDataFrame:
+    """The streets in a box that people may walk along, as whole ways with their tags."""
+    middle = (south + north) / 2
+    width_m = EARTH.inv(0, middle, 1, middle)[2] * (east - west)
+    area_km2 = width_m * EARTH.inv(0, south, 0, north)[2] / 1e6
+    if not area_km2 <= MAX_AREA_KM2:
+        raise InputError(
+            f"The area spans {area_km2:,.0f} square kilometres, and OpenStreetMap is asked for "
+            f"at most {MAX_AREA_KM2:,}; scan it in parts, or give a street layer."
+        )
+    query = (
+        f'[out:json][timeout:120];way["highway"~"{_STREETS}"]'
+        '["area"!="yes"]["foot"!="no"]["motorroad"!="yes"]'
+        f"({south:.6f},{west:.6f},{north:.6f},{east:.6f});out body;>;out skel qt;"
+    )
+    found = _lines(_elements(checked_url(url or INTERPRETER), query))
+    if found.empty:
+        raise InputError("OpenStreetMap has no street in the area; check it, or give a layer.")
+    return found
+
+
+def _elements(url: str, query: str) -> list[Any]:
+    cache, key = Cache(), f"{url} {query}"
+    asked, _, body = (cache.get(key) or b"0").partition(b" ")
+    if time.time() - int(asked) > _KEPT_S:
+        # Its rules: one request at a time, and 30 s of rest after a 429. The slowness gives 45.
+        with closing(Client("OpenStreetMap's Overpass", parallel=1, slowness=6)) as client:
+            body = client.get(url, _complete, {"data": query}, max_bytes=_MAX_BYTES)
+        cache.put(key, b"%d %b" % (time.time(), body))
+    return json_object(body)["elements"]
+
+
+def _complete(reply: Reply) -> bytes:
+    # A query that ran out of time or memory still answers 200, with part of the streets.
+    if "runtime error" in text(reply.json("elements", list).get("remark")):
+        raise RefusalError(
+            "could not finish the query; try later, a smaller area or a street layer"
+        )
+    return reply.body
+
+
+def _lines(elements: list[Any]) -> GeoDataFrame:
+    nodes = {
+        node.get("id"): position([node.get("lon"), node.get("lat")])
+        for node in elements
+        if dig(node, "type") == "node"
+    }
+    rows = []
+    for way in elements:
+        if dig(way, "type") == "way":
+            points = [point for node in way.get("nodes", []) if (point := nodes.get(node))]
+            if len(points) > 1:
+                tags = (dig(way, "tags", tag) for tag in _TAGS)
+                rows.append((way.get("id"), *tags, LineString(points)))
+    return GeoDataFrame(rows, columns=["osm_id", *_TAGS, "geometry"], crs=WGS84)

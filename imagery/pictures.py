@@ -1,0 +1,83 @@
+"""Checks that bytes are a whole, usable picture, without paying to decode it."""
+
+import io
+from pathlib import Path
+
+from PIL import Image
+
+from ..errors import ImageError, ServiceError
+from .environment import MB
+from .transport import Reply, RequestError, TooLargeError
+from .web import Client
+
+MAX_PICTURE_BYTES = 100 * MB
+MAX_PIXELS = 170_000_000
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP")
+TOO_MANY_BYTES = f"it is larger than the limit of {MAX_PICTURE_BYTES // MB} MB; reduce it"
+
+_END_OF_JPEG = b"\xff\xd9"
+_BYTES_PER_BLANK_PIXEL = 0.05
+_BLACK = 8
+
+
+class DamagedError(ImageError):
+    """The bytes are no picture, or only part of one."""
+
+    def __init__(self) -> None:
+        super().__init__("it is damaged or no picture; copy or export it again")
+
+
+def open_picture(file: Path | io.BytesIO) -> Image.Image:
+    """Read the header only. An ImageError's text calls the picture "it"."""
+    too_many_pixels = ImageError(f"it has over {MAX_PIXELS // 10**6} megapixels; reduce it")
+    try:
+        picture = Image.open(file, formats=FORMATS)
+    except Image.DecompressionBombError:
+        raise too_many_pixels from None
+    except (OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise ImageError(f"it cannot be read ({error.strerror})") from None
+        raise DamagedError from None
+    if picture.width * picture.height > MAX_PIXELS:
+        picture.close()
+        raise too_many_pixels
+    return picture
+
+
+def check_picture(content: bytes) -> bytes:
+    """Refuse what is cut short, and what is black and so would read as "no ramp here"."""
+    file = io.BytesIO(content)
+    with open_picture(file) as picture:
+        if picture.format in ("JPEG", "MPO") and content.rfind(_END_OF_JPEG) < file.tell():
+            raise DamagedError
+        if len(content) < _BYTES_PER_BLANK_PIXEL * picture.width * picture.height:
+            picture.draft("L", (1, 1))
+            try:
+                lit = any(picture.convert("L").histogram()[_BLACK:])
+            except (OSError, ValueError):
+                raise DamagedError from None
+            if not lit:
+                raise ImageError("it is all black")
+    return content
+
+
+def download_picture(client: Client, url: str, name: str) -> bytes:
+    try:
+        return client.get(url, _picture_in, max_bytes=MAX_PICTURE_BYTES)
+    except ImageError as error:
+        raise unusable(name, error) from None
+    except ServiceError as error:
+        if isinstance(error.__cause__, TooLargeError):
+            raise unusable(name, TOO_MANY_BYTES) from None
+        raise
+
+
+def unusable(name: str, why: ImageError | str) -> ImageError:
+    return ImageError(f"The picture {name} cannot be used: {why}.")
+
+
+def _picture_in(reply: Reply) -> bytes:
+    try:
+        return check_picture(reply.content())
+    except DamagedError:
+        raise RequestError("sends something other than a whole picture; try again later") from None

@@ -1,0 +1,75 @@
+"""Single values out of metadata that others wrote. What is absent or senseless becomes None."""
+
+import math
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from pygeomag import GeoMag
+
+_FIRST_TRUE_YEAR = 1995
+_MAGNETIC_YEARS = (2010, 2029)
+
+
+def dig(document: Any, *keys: str) -> Any:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def text(value: Any) -> str:
+    return value.strip("\0 \t\r\n") if isinstance(value, str) else ""
+
+
+def number(value: Any) -> float | None:
+    """Also reads a fraction written as text, "1234/10", as EXIF copied into JSON or XMP is."""
+    try:
+        if isinstance(value, str) and "/" in value:
+            numerator, denominator = value.split("/")
+            value = float(numerator) / float(denominator)
+        result = float(value)
+    except (TypeError, ValueError, ArithmeticError):
+        return None
+    return result if math.isfinite(result) else None
+
+
+def numbers(values: Any, count: int) -> list[float] | None:
+    """The first `count` of a list, if they are all numbers."""
+    if not isinstance(values, list | tuple):
+        return None
+    found = [result for value in values[:count] if (result := number(value)) is not None]
+    return found if len(found) == count else None
+
+
+def position(lon_lat: Any) -> tuple[float, float] | None:
+    """Receivers without a fix write 0, 0."""
+    lon, lat = numbers(lon_lat, 2) or (0.0, 0.0)
+    return (lon, lat) if (lon or lat) and abs(lon) <= 180 and abs(lat) <= 90 else None
+
+
+def moment(iso: Any) -> datetime | None:
+    """In UTC, which a time with no zone is taken to be. A clock never set gives 1970 or 1980."""
+    try:
+        parsed = datetime.fromisoformat(text(iso))
+        parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+    return parsed if parsed.year >= _FIRST_TRUE_YEAR else None
+
+
+def tilt(pitch: Any, roll: Any) -> tuple[float | None, float | None]:
+    """Cameras that do not measure their tilt write two zeros."""
+    both = number(pitch), number(roll)
+    return both if any(both) else (None, None)
+
+
+def true_heading(magnetic: float, lon: float, lat: float, captured: datetime | None) -> float:
+    """Add the declination, which reaches 15 degrees in the contiguous United States."""
+    first, last = _MAGNETIC_YEARS
+    year = min(max(captured.year, first), last) if captured else last
+    return (magnetic + _declination(round(lon, 1), round(lat, 1), year)) % 360
+
+
+@lru_cache(maxsize=1024)
+def _declination(lon: float, lat: float, year: int) -> float:
+    return GeoMag(base_year=year).calculate(glat=lat, glon=lon, alt=0, time=year + 0.5).d
