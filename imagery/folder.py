@@ -1,11 +1,13 @@
 """The user's own 360-degree photos, in a folder and the folders inside it."""
 
+import json
 import logging
 import os
 import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -13,7 +15,9 @@ import numpy as np
 from ..errors import ImageError, InputError, ServiceError
 from ..progress import Progress, silent
 from .area import boxes_around, within
-from .headings import Mounting, headings
+from .cache import Cache
+from .headings import Mounting, checked_headings, claimed_headings
+from .motion import horizon_band, travel
 from .photo import Photo, read_photo
 from .pictures import MAX_PICTURE_BYTES, TOO_MANY_BYTES, check_picture, unusable
 from .poses import PoseTable, apply_poses
@@ -45,6 +49,7 @@ class FolderSource:
         self._poses = poses
         self._mounting = mounting
         self._progress = progress
+        self._cache = Cache()
         self._lock = threading.Lock()
         self._panoramas: list[Panorama] = []
         self._lons = self._lats = np.empty(0)
@@ -71,7 +76,12 @@ class FolderSource:
         return within(near, lon, lat, radius_m)
 
     def fetch(self, panorama: Panorama, min_width: int) -> bytes:
-        name = panorama.panorama
+        return self._read(panorama.panorama)
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+    def _read(self, name: str) -> bytes:
         # The id may come from a survey file that somebody else made.
         if PurePath(name).anchor or ".." in PurePath(name).parts:
             raise unusable(name, "it lies outside the folder of photos")
@@ -87,14 +97,11 @@ class FolderSource:
                 f"The photo {name} cannot be read ({error.strerror}); check the folder's drive."
             ) from None
 
-    def close(self) -> None:
-        """Nothing is held open."""
-
     def _read_once(self) -> None:
         with self._lock:
             if self._panoramas:
                 return
-            panoramas = list(self._oriented(self._photos()))
+            panoramas = self._oriented(self._photos())
             _warn_of(self._skipped)
             if not panoramas:
                 raise self._nothing_usable()
@@ -138,24 +145,37 @@ class FolderSource:
                 elif path.suffix.lower() in _NOT_EXPORTED:
                     self._skipped[path.as_posix()] = "it needs exporting as a 360-degree JPEG"
 
-    def _oriented(self, photos: list[Photo]) -> Iterator[Panorama]:
+    def _oriented(self, photos: list[Photo]) -> list[Panorama]:
+        panoramas, turned, done = [], [], 0
         for track in tracks(photos):
-            for photo, heading in zip(track, headings(track, self._mounting), strict=True):
+            claimed = checked = claimed_headings(track, self._mounting)
+            if self._mounting == Mounting() and any(self._period.holds(p.captured) for p in track):
+                checked = checked_headings(track, claimed, partial(self._travel, done, len(photos)))
+            for photo, claim, heading in zip(track, claimed, checked, strict=True):
                 if photo.position and self._period.holds(photo.captured):
-                    yield Panorama(
-                        photo.name,
-                        "folder",
-                        *photo.position,
-                        heading=heading,
-                        pitch=photo.pitch,
-                        roll=photo.roll,
-                        captured=photo.captured,
-                        sequence=track[0].name,
-                        author=photo.author,
-                        licence=photo.licence,
-                        extent=photo.extent,
-                        revision=photo.revision,
-                    )
+                    panoramas.append(_panorama(photo, photo.position, heading, track[0].name))
+                    turned += [photo.name] * (heading != claim)
+            done += len(track)
+        if turned:
+            log.warning(
+                "Corrected the heading of %s: the pictures show that the camera did not face "
+                "the way it went, as when a vehicle reverses.",
+                _listed(turned),
+            )
+        return panoramas
+
+    def _travel(self, done: int, total: int, first: Photo, second: Photo) -> float | None:
+        self._progress("Checking headings against the pictures", done, total)
+        key = f"travel {first.name} {first.revision} {second.name} {second.revision}"
+        if (known := self._cache.get(key)) is not None:
+            return json.loads(known)
+        try:
+            bands = [horizon_band(self._read(p.name), p.extent) for p in (first, second)]
+        except (ImageError, ServiceError):  # Reported if a scan needs that picture.
+            return None
+        angle = travel(*bands)
+        self._cache.put(key, json.dumps(angle).encode())
+        return angle
 
     def _nothing_usable(self) -> InputError:
         remedy = "choose the folder of your geotagged 360-degree JPEGs"
@@ -164,6 +184,25 @@ class FolderSource:
         elif self._skipped:
             remedy = "for {}, {}".format(*min(self._skipped.items()))
         return InputError(f"The folder {self._folder} has no usable panorama; {remedy}.")
+
+
+def _panorama(
+    photo: Photo, position: tuple[float, float], heading: float | None, sequence: str
+) -> Panorama:
+    return Panorama(
+        photo.name,
+        "folder",
+        *position,
+        heading=heading,
+        pitch=photo.pitch,
+        roll=photo.roll,
+        captured=photo.captured,
+        sequence=sequence,
+        author=photo.author,
+        licence=photo.licence,
+        extent=photo.extent,
+        revision=photo.revision,
+    )
 
 
 def _warn_of(skipped: dict[str, str]) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from posixpath import dirname
+from typing import NamedTuple
 
 from .area import EARTH
 from .photo import Photo
@@ -13,6 +14,11 @@ _LONGEST_GAP_M = 50.0
 _LONGEST_GAP_S = 180.0
 _LEAST_STEP_M = 2.0
 _SHARPEST_TURN = 120.0
+
+
+class Step(NamedTuple):
+    bearing: float
+    metres: float
 
 
 def tracks(photos: Sequence[Photo]) -> Iterator[list[Photo]]:
@@ -27,25 +33,38 @@ def tracks(photos: Sequence[Photo]) -> Iterator[list[Photo]]:
         yield track
 
 
-def courses(track: Sequence[Photo]) -> list[float | None]:
-    """The direction of travel at each photo; None where the track stands or doubles back."""
-    # While the camera stands, its fixes wander: such photos share the first one's direction.
-    stops, stop_of = [track[0]], []
-    for photo in track:
-        if step(stops[-1], photo)[1] >= _LEAST_STEP_M:
-            stops.append(photo)
-        stop_of.append(len(stops) - 1)
-    steps = [step(*pair) for pair in pairwise(stops)]
-    if not steps:
-        return [None] * len(track)
-    at_stops = [_tangent(*pair) for pair in pairwise([steps[0], *steps, steps[-1]])]
-    return [at_stops[stop] for stop in stop_of]
+class Route:
+    """A track as the stops where its camera stood, and the steps from each stop to the next."""
+
+    def __init__(self, track: Sequence[Photo]) -> None:
+        # While a camera stands its fixes wander, so near photos share the first one's stop.
+        self.stops = [track[0]]
+        self.stop_of: list[int] = []
+        for photo in track:
+            if step(self.stops[-1], photo).metres >= _LEAST_STEP_M:
+                self.stops.append(photo)
+            self.stop_of.append(len(self.stops) - 1)
+        self.steps = [step(*pair) for pair in pairwise(self.stops)]
+
+    def steps_at(self, stop: int) -> tuple[int, int]:
+        """The steps that arrive and leave; at either end of the route they are the same."""
+        return max(stop - 1, 0), min(stop, len(self.steps) - 1)
+
+    def course(self, stop: int) -> float | None:
+        """The direction of travel; None where the route never moves, or doubles back."""
+        if not self.steps:
+            return None
+        before, after = (self.steps[n] for n in self.steps_at(stop))
+        bend = turn(before.bearing, after.bearing)
+        if abs(bend) > _SHARPEST_TURN:
+            return None
+        # The tangent of the arc through three stops leans towards the shorter step.
+        return (before.bearing + bend * before.metres / (before.metres + after.metres)) % 360
 
 
-def step(start: Photo, end: Photo) -> tuple[float, float]:
-    """Bearing and metres."""
+def step(start: Photo, end: Photo) -> Step:
     bearing, _, metres = EARTH.inv(*start.position or (), *end.position or ())
-    return bearing % 360, metres
+    return Step(bearing % 360, metres)
 
 
 def turn(start: float, end: float) -> float:
@@ -53,19 +72,11 @@ def turn(start: float, end: float) -> float:
     return math.remainder(end - start, 360)
 
 
-def _tangent(before: tuple[float, float], after: tuple[float, float]) -> float | None:
-    """Of the arc through three positions, which leans towards the shorter step."""
-    bend = turn(before[0], after[0])
-    if abs(bend) > _SHARPEST_TURN:
-        return None
-    return (before[0] + bend * before[1] / (before[1] + after[1])) % 360
-
-
 def _follows(last: Photo, photo: Photo) -> bool:
     return (
         _rig(last) == _rig(photo)
         and (photo.seconds or 0) - (last.seconds or 0) <= _LONGEST_GAP_S
-        and step(last, photo)[1] <= _LONGEST_GAP_M
+        and step(last, photo).metres <= _LONGEST_GAP_M
     )
 
 
