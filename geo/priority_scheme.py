@@ -1,0 +1,150 @@
+"""A city's rules for ranking and scheduling, and the JSON file that keeps them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ..errors import InputError, RampGapError
+from .units import parse_distance
+
+_FEDERAL = Path(__file__).parent / "presets" / "federal.json"
+
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Amount = Annotated[float, msgspec.Meta(gt=0)]
+Count = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class _Part(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A misspelt key is refused, since ignoring it would change the ranking in silence."""
+
+
+class Layer(_Part):
+    path: str
+    layer: str | None = None
+    where: str | None = None
+
+
+class Band(_Part):
+    within: str
+    share: Share
+
+    def __post_init__(self) -> None:
+        _check_distance(self.within)
+
+
+class Range(_Part):
+    at_least: float
+    share: Share
+
+
+class Factor(_Part):
+    name: str
+    weight: Annotated[float, msgspec.Meta(ge=0)]
+    layers: list[Layer]
+    bands: list[Band] = []
+    field: str | None = None
+    values: dict[str, Share] = {}
+    ranges: list[Range] = []
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, [self.bands, self.values, self.ranges])) != 1:
+            raise ValueError(f"{self.name!r} needs just one of `bands`, `values` and `ranges`")
+        if not self.bands and not self.field:
+            raise ValueError(f"{self.name!r} needs the `field` to look at")
+
+
+class Override(_Part):
+    name: str
+    layers: list[Layer]
+    within: str = "100 ft"
+    year_field: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_distance(self.within)
+
+
+class Districts(_Part):
+    layers: Annotated[list[Layer], msgspec.Meta(min_length=1)]
+    field: str
+
+
+class Programme(_Part):
+    unit_cost: Amount | None = None
+    budget: Amount | None = None
+    quota: Count | None = None
+    first_year: Annotated[int, msgspec.Meta(ge=1900, le=2200)] | None = None
+    years: Annotated[int, msgspec.Meta(ge=1, le=100)] | None = None
+    package_size: Count = 20
+    package_distance: str = "100 m"
+
+    def __post_init__(self) -> None:
+        _check_distance(self.package_distance)
+
+
+class Scheme(_Part, omit_defaults=False, kw_only=True):
+    version: Literal[1] = 1
+    name: str = ""
+    method: Literal["weights", "tiers"] = "weights"
+    factors: list[Factor]
+    overrides: list[Override] = []
+    districts: Districts | None = None
+    programme: Programme = msgspec.field(default_factory=Programme)
+
+    def layers(self) -> Iterator[Layer]:
+        for part in [*self.factors, *self.overrides, self.districts]:
+            yield from part.layers if part else []
+
+    def factor(self, start: str) -> Factor:
+        """The one factor whose name starts so."""
+        found = [each for each in self.factors if each.name.lower().startswith(start.lower())]
+        if len(found) != 1:
+            names = ", ".join(repr(each.name) for each in self.factors)
+            raise InputError(f"{start!r} does not name one factor; the scheme has {names}.")
+        return found[0]
+
+    def to_json(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
+
+
+def read_scheme(path: Path = _FEDERAL) -> Scheme:
+    """The scheme in that file, or else the federal preset."""
+    try:
+        scheme = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Scheme)
+    except FileNotFoundError as error:
+        raise InputError(f"There is no scheme file {path}; check the name.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"The scheme {path} is not UTF-8 text; save it as UTF-8.") from error
+    except msgspec.DecodeError as error:
+        raise InputError(f"The scheme {path} needs mending: {error}.") from error
+    for layer in scheme.layers():
+        layer.path = str(path.absolute().parent / layer.path)
+    return scheme
+
+
+def write_scheme(scheme: Scheme, path: Path) -> None:
+    """Layers in or below the file's folder get relative paths, so that the folder can be moved."""
+    folder = path.absolute().parent
+    saved = msgspec.json.decode(scheme.to_json(), type=Scheme)
+    for layer in saved.layers():
+        file = Path(layer.path).absolute()
+        layer.path = (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
+    path.write_text(saved.to_json(), encoding="utf-8")
+
+
+def with_programme(scheme: Scheme, **changes: Any) -> Scheme:
+    """The scheme with those settings of its programme that are not None."""
+    given = {key: value for key, value in changes.items() if value is not None}
+    try:
+        programme = msgspec.convert(msgspec.to_builtins(scheme.programme) | given, Programme)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The programme needs mending: {error}.") from error
+    return msgspec.structs.replace(scheme, programme=programme)
+
+
+def _check_distance(text: str) -> None:
+    try:
+        parse_distance(text)
+    except RampGapError as error:
+        raise ValueError(str(error).rstrip(".")) from error  # So that msgspec says where it is.

@@ -1,0 +1,90 @@
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ._report import Reporter
+
+if TYPE_CHECKING:
+    from ..priorities import Total
+
+_FILE = click.Path(path_type=Path, dir_okay=False)
+
+
+@click.command()
+@click.argument("ramps", type=click.Path(path_type=Path))
+@click.option("--scheme", "scheme_file", type=_FILE, help="The rules.  [default: federal order]")
+@click.option(
+    "--factor",
+    "factors",
+    multiple=True,
+    metavar="NAME=FILE",
+    help="A layer for a factor: government, transportation, public or employers, by default.",
+)
+@click.option("--unit-cost", type=float, help="The price of one ramp.")
+@click.option("--budget", type=float, help="Money a year.")
+@click.option("--quota", type=int, help="Ramps a year.")
+@click.option("--first-year", type=int, help="[default: next year]")
+@click.option("--years", type=int, help="The length of the programme.")
+@click.option("--save-scheme", type=_FILE, help="Keep the rules that were used in this file.")
+@click.option("--layer", help="Which layer of RAMPS, if it is no survey and has several.")
+@click.option("--where", help="Which of its points, as in \"kind = 'missing'\".")
+@click.option("--out", type=_FILE, help="The .gpkg file to write, if RAMPS is no survey.")
+@click.option("--overwrite", is_flag=True, help="Replace --out and --save-scheme if they exist.")
+@click.pass_obj
+def command(
+    reporter: Reporter,
+    ramps: Path,
+    scheme_file: Path | None,
+    factors: tuple[str, ...],
+    save_scheme: Path | None,
+    layer: str | None,
+    where: str | None,
+    out: Path | None,
+    overwrite: bool,
+    **programme: float | None,
+) -> None:
+    """Rank missing ramps, and cut them into work packages and years.
+
+    RAMPS is a survey, or any layer of points.
+    """
+    from ...geo.priority_scheme import Layer, read_scheme, with_programme, write_scheme
+    from ..priorities import prioritize
+
+    if save_scheme and save_scheme.suffix.lower() != ".json":
+        raise click.UsageError("A scheme is a JSON file; end the name of --save-scheme with .json.")
+    if save_scheme and save_scheme.exists() and not overwrite:
+        raise click.UsageError(f"{save_scheme} exists; choose another name, or pass --overwrite.")
+    scheme = with_programme(read_scheme(scheme_file) if scheme_file else read_scheme(), **programme)
+    for factor in factors:
+        name, _, file = factor.partition("=")
+        if not file:
+            raise click.UsageError(f"'{factor}' names no file; write --factor government=FILE.")
+        scheme.factor(name).layers.append(Layer(str(Path(file).absolute())))
+    ranking = prioritize(ramps, scheme, out, layer=layer, where=where, overwrite=overwrite)
+    if save_scheme:
+        write_scheme(scheme, save_scheme)
+    totals = ranking.totals
+    count = sum(total.ramps for total in totals)
+    headline = f"Ranked {count:,} ramps in {ranking.packages:,} work packages in {ranking.out}."
+    reporter.result(
+        "\n".join([headline, *_by_year(totals)]),
+        out=ranking.out,
+        ramps=count,
+        packages=ranking.packages,
+        cost=sum(total.cost or 0 for total in totals) or None,
+        unscheduled=sum(total.ramps for total in totals if total.year is None),
+        totals=[asdict(total) for total in totals],
+    )
+
+
+def _by_year(totals: "list[Total]") -> list[str]:
+    lines = []
+    for year, group in groupby(totals, key=lambda total: total.year):
+        districts = list(group)
+        line = f"{year or 'Not scheduled'}: {sum(each.ramps for each in districts):,} ramps"
+        cost = sum(each.cost or 0 for each in districts)
+        lines.append(f"{line}, costing {cost:,.0f}" if cost else line)
+    return lines
