@@ -66,7 +66,7 @@ class Picture(_About):
         return review.picture(self.place, self.view, self.width, self.heat)
 
 
-class Judge(_About, tag="verdict"):
+class Judge(_About, tag="verdict", kw_only=True):
     verdict: Verdict
     reason: Annotated[str, msgspec.Meta(max_length=2000)] | None = None
 

@@ -99,7 +99,9 @@ class VerdictLog:
         if self.find(place) is not None:
             self._survey.put("corners", {"id": place.id, **_verdict_of(self.history(place))})
         overlooked = _overlooked_at(place.id)
-        return Change([place, overlooked], {place.id} | self._apply_finding(overlooked))
+        existed = self.find(overlooked)
+        corners = {place.id} | self._apply_finding(overlooked)
+        return Change([place, overlooked] if existed or self.find(overlooked) else [place], corners)
 
     def _record(self, action: str, place: Place, **entry: Any) -> Change:
         time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
