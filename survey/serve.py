@@ -19,7 +19,7 @@ Count = Annotated[int, msgspec.Meta(ge=0)]
 PointLayer = Literal["missing_ramps", "ramps"]
 
 
-class _Envelope(msgspec.Struct):
+class _Envelope(msgspec.Struct, kw_only=True):
     id: int | str | None = None
 
 
@@ -66,7 +66,7 @@ class Picture(_About):
         return review.picture(self.place, self.view, self.width, self.heat)
 
 
-class Judge(_About, tag="verdict", kw_only=True):
+class Judge(_About, tag="verdict"):
     verdict: Verdict
     reason: Annotated[str, msgspec.Meta(max_length=2000)] | None = None
 
