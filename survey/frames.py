@@ -28,7 +28,7 @@ def kind_of(column: pd.Series) -> str:
 
 
 def to_values(column: pd.Series, kind: str) -> list[Any]:
-    if kind in ("POINT", "MULTIPOLYGON"):
+    if kind in ("POINT", "MULTILINESTRING", "MULTIPOLYGON"):
         return geopackage.blobs(np.asarray(column, dtype=object), kind)
     if kind in ("DATE", "DATETIME"):
         times = _times(column).dt.tz_localize(None).to_numpy("datetime64[ms]")

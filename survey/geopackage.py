@@ -17,6 +17,8 @@ _WGS84 = 4326
 
 _HEADER = struct.pack("<2sBBi", b"GP", 0, 0b0001, _WGS84)
 _HEADER_WITH_BOX = struct.pack("<2sBBi", b"GP", 0, 0b0011, _WGS84)
+_AS_MULTI = {1: struct.pack("<BII", 1, 5, 1), 3: struct.pack("<BII", 1, 6, 1)}
+"""By shapely's type id, what makes a line or a polygon the only part of a multi-geometry."""
 _ENVELOPE_BYTES = (0, 32, 48, 48, 64)
 _EMPTY_FLAG = 0b10000
 
@@ -77,14 +79,12 @@ def blobs(geometries: Any, kind: str) -> list[bytes | None]:
     if kind == "POINT":
         lons, lats = shapely.get_x(geometries).tolist(), shapely.get_y(geometries).tolist()
         return [point_blob(x, y) if x == x else None for x, y in zip(lons, lats, strict=True)]
-    return [None if shape is None or shape.is_empty else _area_blob(shape) for shape in geometries]
-
-
-def _area_blob(area: Any) -> bytes:
-    west, south, east, north = area.bounds
-    as_multipolygon = struct.pack("<BII", 1, 6, 1) if area.geom_type == "Polygon" else b""
-    box = struct.pack("<4d", west, east, south, north)
-    return _HEADER_WITH_BOX + box + as_multipolygon + area.wkb
+    boxes = shapely.bounds(geometries)[:, [0, 2, 1, 3]].astype("<f8")
+    wraps = [_AS_MULTI.get(code, b"") for code in shapely.get_type_id(geometries).tolist()]
+    return [
+        _HEADER_WITH_BOX + box.tobytes() + wrap + wkb if box[0] == box[0] else None
+        for box, wrap, wkb in zip(boxes, wraps, shapely.to_wkb(geometries), strict=True)
+    ]
 
 
 def add_spatial_functions(connection: sqlite3.Connection) -> None:
@@ -139,7 +139,7 @@ def create_table(connection: sqlite3.Connection, name: str, table: Table) -> Non
             "VALUES (?, ?, ?, ?)",
             (name, name, *(("features", _WGS84) if table.geometry else ("attributes", 0))),
         )
-    if table.geometry:
+    if table.listed and table.geometry:
         connection.execute(
             "INSERT INTO gpkg_geometry_columns VALUES (?, 'geom', ?, ?, 0, 0)",
             (name, table.geometry, _WGS84),

@@ -47,6 +47,7 @@ TABLES = {
     "intersections": Table(
         {**_typed("TEXT", "id streets"), "legs": "INTEGER", "radius_m": "REAL"}, "POINT"
     ),
+    "streets": Table(_typed("TEXT", "id name"), "MULTILINESTRING"),
     "crossing_ends": Table(
         {**_typed("TEXT", "id corner intersection crosses"), "bearing": "REAL"}, "POINT"
     ),
@@ -63,12 +64,13 @@ TABLES = {
     ),
     "panoramas": Table(
         {
-            **_typed("TEXT", "id source"),
+            **_typed("TEXT", "id source collection"),
             **_typed("REAL", "lon lat heading pitch roll"),
             "captured": "DATETIME",
             **_typed("TEXT", "sequence author licence link address revision"),
             **_typed("REAL", "crop_left crop_top crop_right crop_bottom"),
             **_typed("TEXT", "state problem model"),
+            "used": "BOOLEAN",
             **_typed("REAL", "pose_lon pose_lat pose_heading pose_pitch pose_roll pose_height_m"),
         },
         "POINT",
@@ -129,6 +131,9 @@ TABLES = {
         },
         listed=False,
     ),
-    "searches": Table({**_typed("TEXT", "id made"), "panoramas": "BLOB"}, listed=False),
+    "searches": Table({**_typed("TEXT", "id query made"), "panoramas": "BLOB"}, listed=False),
+    "given_corners": Table(
+        _typed("TEXT", "id intersection streets quadrant basis"), "POINT", listed=False
+    ),
     "settings": Table(_typed("TEXT", "id value")),
 }

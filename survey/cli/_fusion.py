@@ -1,0 +1,64 @@
+"""The options and the last words that `scan` and `locate` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ._report import Reporter
+
+if TYPE_CHECKING:
+    from ...geo.locate import LocateSettings
+    from ..findings import Summary
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+_OPTIONS = [
+    click.option("--layer", help="The layer of places, in a file that has several."),
+    click.option("--overpass-url", help="The Overpass server that supplies an area's streets."),
+    click.option(
+        "--threshold",
+        type=click.FloatRange(0, 1),
+        help="Report findings from this fused score; lower finds more, and more false ones.",
+    ),
+    click.option("--cluster-distance", help="Group missing ramps this near, such as '300 ft'."),
+    click.option("--camera-height", help="Such as '2.4 m'. Estimated from the views if left out."),
+    click.option(
+        "--tilt",
+        type=click.Choice(["auto", "always", "never"]),
+        default="auto",
+        help="Correct for the recorded pitch and roll; auto does where views then agree better.",
+    ),
+]
+
+
+def fusion_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def locate_settings(
+    threshold: float | None, cluster_distance: str | None, camera_height: str | None, tilt: str
+) -> "LocateSettings":
+    from ...geo.locate import LocateSettings
+    from ...geo.units import parse_distance
+
+    chosen: dict[str, Any] = {
+        "min_score": threshold,
+        "cluster_distance_m": cluster_distance and parse_distance(cluster_distance),
+        "camera_height_m": camera_height and parse_distance(camera_height),
+        "tilt": tilt,
+    }
+    return LocateSettings(**{key: value for key, value in chosen.items() if value is not None})
+
+
+def report(reporter: Reporter, summary: "Summary") -> None:
+    statuses = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items())
+    reporter.result(
+        f"Missing ramps: {summary.missing_ramps:,}. Clusters: {summary.clusters:,}. "
+        f"Ramps: {summary.ramps:,}. Panoramas: {summary.panoramas:,}.\n"
+        f"Corners: {statuses or 'none'}.\nWrote {summary.out}",
+        **vars(summary),
+    )

@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ._fusion import FILE, fusion_options, locate_settings, report
+from ._report import Reporter
+
+
+@click.command()
+@click.argument("sightings", type=FILE)
+@click.option("--out", type=FILE, required=True, help="The survey to make or update (.gpkg).")
+@click.option(
+    "--places", type=click.Path(path_type=Path), help="Intersections, streets or an area."
+)
+@fusion_options
+@click.pass_obj
+def command(
+    reporter: Reporter,
+    sightings: Path,
+    out: Path,
+    places: Path | None,
+    layer: str | None,
+    overpass_url: str | None,
+    **fusion: Any,
+) -> None:
+    """Put any detector's sightings on the map.
+
+    SIGHTINGS is a table with the columns panorama, lon, lat, heading, x, y, label and score.
+    """
+    from ..locating import locate
+
+    settings = locate_settings(**fusion)
+    summary = locate(
+        sightings, out, places=places, layer=layer, settings=settings, overpass_url=overpass_url
+    )
+    report(reporter, summary)

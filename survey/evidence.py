@@ -1,0 +1,186 @@
+"""Pictures of any place, from the survey alone: no network, no model.
+
+Each panorama's ground band is stored once and cropped on demand, so that corners which passed,
+and points which a reviewer moves or adds, have pictures too.
+"""
+
+import io
+import math
+import sqlite3
+from dataclasses import dataclass
+
+from PIL import Image
+
+from ..errors import SurveyError
+from ..model.records import Extent, Reading
+from .file import Survey
+
+_STORED_WIDTH = 3072
+"""Pixels around the whole sphere, at most."""
+_STORED_QUALITY = 55
+_REACH_M = 30.0
+_METRES_A_DEGREE = 111_320.0
+_SHOWN = (800, 600)
+_SHOWN_SPAN_M = 13.0
+_FIELD_OF_VIEW = (40.0, 75.0)
+_HEAT_COLOUR = (230, 0, 200)
+_HEAT_OPACITY = 0.65
+_SIDES = ("left", "top", "right", "bottom")
+
+
+@dataclass(frozen=True)
+class Band:
+    jpeg: bytes
+    extent: Extent
+
+
+@dataclass(frozen=True)
+class View:
+    """Where a place lies in one panorama. `x` and `y` are fractions of the whole sphere."""
+
+    panorama: str
+    x: float
+    y: float
+    distance_m: float
+    score: float | None
+    """None unless a sighting in this panorama supports the finding."""
+    captured: str | None
+    author: str
+    licence: str
+    link: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    jpeg: bytes
+    x: float
+    y: float
+    """The spot, as fractions of this picture."""
+    heat_png: bytes | None
+    """Where a ramp belongs: a translucent layer to stretch over the picture."""
+
+
+def compress_band(band: Image.Image, extent: Extent) -> Band:
+    factor = math.ceil(band.width / (extent[2] - extent[0]) / (1.4 * _STORED_WIDTH))
+    return Band(_encoded(band.reduce(factor), "JPEG", quality=_STORED_QUALITY), extent)
+
+
+def store_pictures(survey: Survey, panorama: str, band: Band, reading: Reading) -> None:
+    context_map = _encoded(Image.fromarray(reading.context_map), "PNG", compress_level=1)
+    row: dict[str, object] = {"id": panorama, "jpeg": band.jpeg, "context_map": context_map}
+    for prefix, extent in ("band", band.extent), ("map", reading.context_extent):
+        row |= {f"{prefix}_{side}": float(at) for side, at in zip(_SIDES, extent, strict=True)}
+    survey.put("pictures", row)
+
+
+def views_of(survey: Survey, place_id: str, lon: float, lat: float, limit: int = 6) -> list[View]:
+    """The views whose sightings support the finding, best first; then others, nearest first."""
+    from ..geo.projection import Pose, to_pixel
+
+    sightings = survey.query(
+        "SELECT panorama, x, y, max(score) AS score FROM sightings WHERE finding = ? "
+        "GROUP BY panorama",
+        place_id,
+    )
+    supporting = {row["panorama"]: row for row in sightings}
+    views = []
+    for camera in _cameras(survey, place_id, lon, lat):
+        distance = _distance_m(camera["pose_lon"], camera["pose_lat"], lon, lat)
+        if seen := supporting.get(camera["id"]):
+            x, y, score = seen["x"], seen["y"], seen["score"]
+        else:
+            parts = ("lon", "lat", "heading", "pitch", "roll", "height_m")
+            x, y = to_pixel(lon, lat, Pose(*(camera[f"pose_{part}"] for part in parts)))
+            score = None
+            if distance > _REACH_M or not _holds(_extent(camera, "band"), x, y):
+                continue
+        captured = camera["captured"] and camera["captured"][:10]
+        credits = (camera[name] or "" for name in ("author", "licence", "link"))
+        views.append(View(camera["id"], float(x), float(y), distance, score, captured, *credits))
+    return sorted(views, key=_merit)[:limit]
+
+
+def picture_of(survey: Survey, view: View, *, heat: bool = False) -> Evidence:
+    rows = survey.query("SELECT * FROM pictures WHERE id = ?", view.panorama)
+    if not rows:
+        raise SurveyError(f"The survey has no picture of {view.panorama}; scan again to fetch it.")
+    stored = rows[0]
+    window = _window(view, _extent(stored, "band"))
+    picture = _crop(stored["jpeg"], _extent(stored, "band"), window)
+    left, top, right, bottom = window
+    return Evidence(
+        _encoded(picture, "JPEG", quality=88),
+        (view.x - left) / (right - left),
+        (view.y - top) / (bottom - top),
+        _heat(_crop(stored["context_map"], _extent(stored, "map"), window)) if heat else None,
+    )
+
+
+def _cameras(survey: Survey, place_id: str, lon: float, lat: float) -> list[sqlite3.Row]:
+    north = _REACH_M / _METRES_A_DEGREE
+    return survey.query(
+        """SELECT panoramas.*, band_left, band_top, band_right, band_bottom
+        FROM panoramas JOIN pictures USING (id)
+        WHERE pose_heading IS NOT NULL AND id IN (
+            SELECT panorama FROM sightings WHERE finding = ?1 UNION
+            SELECT id FROM panoramas WHERE lat BETWEEN ?2 AND ?3
+                AND abs(lon - ?4) NOT BETWEEN ?5 AND 360 - ?5)""",
+        *(place_id, lat - north, lat + north, lon, north / math.cos(math.radians(lat))),
+    )
+
+
+def _distance_m(lon: float, lat: float, to_lon: float, to_lat: float) -> float:
+    east = math.remainder(to_lon - lon, 360) * math.cos(math.radians(lat))
+    return math.hypot(east, to_lat - lat) * _METRES_A_DEGREE
+
+
+def _merit(view: View) -> tuple[bool, float, str]:
+    """A near view shows more than a far one that scores a little higher."""
+    return view.score is None, view.distance_m / max(view.score or 1.0, 0.01), view.panorama
+
+
+def _extent(row: sqlite3.Row, prefix: str) -> Extent:
+    left, top, right, bottom = (row[f"{prefix}_{side}"] for side in _SIDES)
+    return left, top, right, bottom
+
+
+def _holds(extent: Extent, x: float, y: float) -> bool:
+    left, top, right, bottom = extent
+    return bool((x - left) % 1 <= right - left and top <= y <= bottom)
+
+
+def _window(view: View, band: Extent) -> Extent:
+    """The part of the sphere to show: closer in on a far place, and within the band's rows."""
+    degrees = math.degrees(2 * math.atan2(_SHOWN_SPAN_M / 2, view.distance_m))
+    degrees = min(max(degrees, _FIELD_OF_VIEW[0]), _FIELD_OF_VIEW[1])
+    height = min(degrees * _SHOWN[1] / _SHOWN[0] / 180, band[3] - band[1])
+    width = height * _SHOWN[0] / _SHOWN[1] / 2
+    top = min(max(view.y - height / 2, band[1]), band[3] - height)
+    return view.x - width / 2, top, view.x + width / 2, top + height
+
+
+def _crop(encoded: bytes, extent: Extent, window: Extent) -> Image.Image:
+    """The window, which may cross the seam, from a picture that covers `extent`."""
+    image = Image.open(io.BytesIO(encoded))
+    across = image.width / (extent[2] - extent[0])
+    down = image.height / (extent[3] - extent[1])
+    left, right = ((window[side] - extent[0]) * across for side in (0, 2))
+    top, bottom = ((window[side] - extent[1]) * down for side in (1, 3))
+    x, y = math.floor(left), math.floor(top)
+    part = Image.new(image.mode, (math.ceil(right) - x, math.ceil(bottom) - y))
+    for turn in (-1, 0, 1):
+        part.paste(image, (round(turn * across) - x, -y))
+    box = (left - x, top - y, right - x, bottom - y)
+    return part.resize(_SHOWN, Image.Resampling.BICUBIC, box)
+
+
+def _heat(context: Image.Image) -> bytes:
+    layer = Image.new("RGB", (context.width // 4, context.height // 4), _HEAT_COLOUR)
+    layer.putalpha(context.reduce(4).point(lambda value: round(value * _HEAT_OPACITY)))
+    return _encoded(layer, "PNG", compress_level=1)
+
+
+def _encoded(image: Image.Image, kind: str, **settings: int) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **settings)
+    return buffer.getvalue()

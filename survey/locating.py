@@ -1,0 +1,37 @@
+"""A survey from any detector's sightings, with no pictures and no model."""
+
+from pathlib import Path
+
+from ..geo.locate import LocateSettings
+from ..geo.sightings import read_sightings
+from .findings import Summary, fuse, summarise, write_layers
+from .lock import open_for_scan
+from .panoramas import READ, mark_used, store_panoramas
+from .places import PlacesInput, add_places, load_places
+
+_COLLECTION = "table"
+
+
+def locate(
+    sightings: Path | str,
+    out: Path | str,
+    *,
+    places: PlacesInput | None = None,
+    layer: str | None = None,
+    settings: LocateSettings | None = None,
+    overpass_url: str | None = None,
+) -> Summary:
+    """Project and fuse a table of sightings. They take the place of an earlier table's."""
+    settings = settings or LocateSettings()
+    panoramas, seen = read_sightings(sightings)
+    given = load_places(places, layer, overpass_url)
+    ids = panoramas["panorama"].tolist()
+    with open_for_scan(out) as survey, survey.transaction():
+        store_panoramas(
+            survey, panoramas, source=_COLLECTION, collection=_COLLECTION, state=READ, model=None
+        )
+        mark_used(survey, ids, _COLLECTION, only=True)
+        survey.delete("sightings", panorama=ids)
+        survey.append("sightings", seen)
+        write_layers(survey, fuse(survey, add_places(survey, given), settings), settings)
+        return summarise(survey)

@@ -1,0 +1,54 @@
+"""The demo: a rendered town goes through the ordinary scan, and is checked against its truth."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+
+from ..geo.arrays import Bools, match_one_to_one, pairs_between
+from ..geo.frame import LocalFrame
+from ..imagery.town import DEMO_SEED, make_town, streets, truth, write_town
+from ..model.records import MISSING_RAMP
+from ..progress import Progress, silent
+from .file import Survey
+from .options import Imagery, Model
+from .sample_map import draw_map
+from .scanning import scan
+
+MATCH_M = 3.0
+
+
+@dataclass(frozen=True)
+class DemoResult:
+    out: Path
+    map: Path
+    truth: int
+    """How many ramps the town lacks."""
+    found: int
+    false: int
+
+
+def demo(out: Path | str, *, model: Model | None = None, progress: Progress = silent) -> DemoResult:
+    folder, town = Path(out).absolute(), make_town(DEMO_SEED)
+    files = write_town(town, folder / "town", progress=progress)
+    imagery = Imagery("folder", images=files.images)
+    summary = scan(files.streets, imagery, folder / "survey.gpkg", model=model, progress=progress)
+
+    ends = truth(town)
+    lacking = ends[ends["label"] == MISSING_RAMP]
+    with Survey.open(summary.out) as survey:
+        findings = survey.read("missing_ramps", origin="model")
+        right = is_right(findings, lacking)
+        draw_map(survey, streets(town), lacking, findings.assign(right=right), folder / "map.png")
+    found = int(right.sum())
+    return DemoResult(summary.out, folder / "map.png", len(lacking), found, len(findings) - found)
+
+
+def is_right(findings: gpd.GeoDataFrame, true_places: gpd.GeoDataFrame) -> Bools:
+    """Each true place vouches for one finding, nearest pairs first."""
+    frame = LocalFrame.around(true_places)
+    finding, place, distance = pairs_between(
+        frame.points(findings), frame.points(true_places), MATCH_M
+    )
+    return np.isin(np.arange(len(findings)), finding[match_one_to_one(finding, place, distance)])
