@@ -13,7 +13,7 @@ SPECS_qgis-3.40 := qgis=3.40 $(SCREEN)
 SPECS_postgis := postgis
 SPECS_rampnet := python=3.11 pytorch-cpu timm safetensors huggingface_hub pillow scipy pandas pytest
 
-.PHONY: demo zip strings test lint types imports test-engine test-rampnet test-plugin
+.PHONY: demo zip strings test lint types imports test-engine test-rampnet test-plugin test-set-up
 .PRECIOUS: .tools/%/.installed
 
 demo: $(ENGINE)
@@ -54,6 +54,11 @@ test-plugin: test-qgis-3.44 test-qgis-3.40
 
 test-qgis-%: .tools/qgis-%/.installed demo
 	RAMPGAP_DEMO="$(CURDIR)/out/demo" tools/in_env.sh .tools/qgis-$* pytest tests/plugin
+
+# The one-click set-up, with its real downloads. Too heavy to be part of `test`.
+test-set-up: .tools/qgis-3.44/.installed
+	RAMPGAP_TRY_SET_UP=1 PIP_CONSTRAINT="$(CURDIR)/constraints.txt" \
+		tools/in_env.sh .tools/qgis-3.44 pytest -s tests/plugin/test_desktop.py -k set_up
 
 $(ENGINE): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

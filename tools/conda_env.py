@@ -5,6 +5,7 @@ under QGIS's own Python, so it must be valid 3.9.
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -19,3 +20,4 @@ async def create(prefix: Path, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(create(Path(sys.argv[1]).resolve(), sys.argv[2:]))
+    os._exit(0)  # Rattler's threads sometimes crash an interpreter that is shutting down.

@@ -41,6 +41,10 @@ def parse(line: str) -> Event | None:
     return event if isinstance(event, dict) else None
 
 
+def encode(*requests: Event) -> bytes:
+    return "".join(json.dumps(request) + "\n" for request in requests).encode()
+
+
 @dataclass(frozen=True)
 class Engine:
     """Made in the main thread, which may read QGIS's settings; used in any."""
@@ -66,23 +70,55 @@ class Engine:
         on_event: Callable[[Event], None] = lambda event: None,
         cancelled: Callable[[], bool] = process.never,
     ) -> Event:
-        """Run one command, pass on its progress and notes, and return its result."""
-        endings: dict[str, Event] = {}
+        """Run one command, pass on its progress and notes, and return its result.
+
+        A command may fail in part and still have a result; its error then comes as a warning.
+        """
+        results: list[Event] = []
+        error = self._talk(
+            arguments,
+            lambda event: (results.append if event["event"] == "result" else on_event)(event),
+            cancelled,
+        )
+        if error and not results:
+            raise EngineError(error)
+        if error:
+            on_event({"event": "warning", "message": error})
+        return results[0]
+
+    def serve(
+        self, survey: str, requests: Sequence[Event], cancelled: Callable[[], bool] = process.never
+    ) -> list[Event]:
+        """Send a batch of review requests, and return the replies."""
+        events: list[Event] = []
+        error = self._talk(["serve", survey], events.append, cancelled, encode(*requests))
+        if error:
+            raise EngineError(error)
+        return [event for event in events if "ok" in event]
+
+    def _talk(
+        self,
+        arguments: Sequence[str],
+        on_event: Callable[[Event], None],
+        cancelled: Callable[[], bool],
+        feed: bytes = b"",
+    ) -> str:
+        """Returns the engine's own error, if it gave one; raises if it failed without."""
+        errors = []
 
         def on_line(line: str) -> None:
-            event = parse(line) or {"event": "info", "message": line}
-            if event.get("event") in ("result", "error"):
-                endings[event["event"]] = event
+            event = {"event": "info", **(parse(line) or {"message": line})}
+            if event["event"] == "error":
+                errors.append(event["message"])
             else:
                 on_event(event)
 
         try:
-            process.run(self.command(arguments), self.environment, on_line, cancelled)
-        except EngineError as error:
-            if not endings:
+            process.run(self.command(arguments), self.environment, on_line, cancelled, feed)
+        except EngineError:
+            if not errors:
                 raise
-            raise EngineError(endings.get("error", endings.get("result"))["message"]) from error
-        return endings["result"]
+        return " ".join(errors)
 
     def check(self, cancelled: Callable[[], bool] = process.never) -> None:
         """Raise EngineError unless this Python holds the engine of the plugin's own version."""

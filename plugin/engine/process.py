@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 from qgis.PyQt.QtCore import QObject, QProcess, QProcessEnvironment
 
+from ...errors import RampGapError
 from ..strings import tr
 
 _POLL_MS = 50
 _KEPT_ERROR_LINES = 20
 
 
-class EngineError(Exception):
+class EngineError(RampGapError):
     """The engine is absent, refused a job or crashed. The message is fit to show."""
 
 
@@ -43,12 +44,14 @@ def run(
     environment: Mapping[str, str],
     on_line: Callable[[str], None],
     cancelled: Callable[[], bool] = never,
+    feed: bytes = b"",
 ) -> None:
     """Run to the end, in any thread. Raises EngineError unless the process succeeds."""
     process = prepare(command, environment)
     process.start()
     if not process.waitForStarted(-1):
         raise EngineError(failure(process))
+    process.write(feed)
     process.closeWriteChannel()
     try:
         running = True

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import itertools
-import json
 from collections.abc import Callable
 from typing import Any
 
 from qgis.PyQt.QtCore import QObject, QProcess, pyqtSignal
 
 from . import process
-from .launcher import Engine, Event, parse
+from .launcher import Engine, Event, encode, parse
 
 _GRACE_MS = 1000
 
@@ -40,7 +39,7 @@ class Session(QObject):
             self._process.start()
         number = next(self._numbers)
         self._waiting[number] = on_reply
-        self._process.write(json.dumps({"id": number, "op": op, **fields}).encode() + b"\n")
+        self._process.write(encode({"id": number, "op": op, **fields}))
 
     def close(self) -> None:
         """Let the engine finish what it was sent and tidy the file."""

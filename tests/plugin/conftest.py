@@ -15,7 +15,13 @@ import pytest
 
 pytest.importorskip("qgis", reason="needs QGIS's Python: run `make test-plugin`")
 
-from qgis.core import QgsApplication, QgsProject, QgsSettings
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsSettings,
+)
 from qgis.gui import QgsGui, QgsMapCanvas
 from qgis.PyQt.QtCore import QEvent
 
@@ -98,6 +104,33 @@ def engine(qgis_app):
     from rampgap.plugin.engine.launcher import Engine
 
     return Engine.find()
+
+
+@pytest.fixture(scope="session")
+def provider(qgis_app):
+    from rampgap.plugin.algorithms.provider import Provider
+
+    provider = Provider()
+    qgis_app.processingRegistry().addProvider(provider)
+    return provider
+
+
+@pytest.fixture
+def run_step(provider, project):
+    """Run an algorithm as Processing does. Its log is in the results, as `log`."""
+
+    def run(name, **parameters):
+        context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
+        context.setProject(project)
+        algorithm = provider.algorithm(name).create()
+        valid, reason = algorithm.checkParameterValues(parameters, context)
+        assert valid, reason
+        results, succeeded = algorithm.run(parameters, context, feedback)
+        if not succeeded:
+            raise RuntimeError(feedback.textLog().strip())
+        return {**results, "log": feedback.textLog()}
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,1 @@
+"""Each step as a Processing algorithm. The dock runs these, and has no logic of its own."""

@@ -1,0 +1,191 @@
+"""What the algorithms share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputString,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ...errors import RampGapError
+from .. import settings
+from ..engine.launcher import Engine, Event
+from ..engine.process import CancelledError
+from ..strings import tr
+
+Values = dict[str, Any]
+"""Parameters or results by name, as Processing passes them."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """One run of an algorithm."""
+
+    parameters: Values
+    context: QgsProcessingContext
+    feedback: QgsProcessingFeedback
+
+    def given(self, name: str) -> bool:
+        return self.parameters.get(name) not in (None, "")
+
+
+class Step(QgsProcessingAlgorithm):
+    """Subclasses write `define` and `work`, which runs in the background."""
+
+    _to_load = ""
+
+    def define(self) -> None:
+        raise NotImplementedError
+
+    def before(self, call: Call) -> None:
+        """Read what only the main thread may: settings, tokens and the project."""
+
+    def work(self, call: Call) -> Values:
+        """Return the results, with a SUMMARY for people."""
+        raise NotImplementedError
+
+    def createInstance(self) -> Step:
+        return type(self)()
+
+    def icon(self) -> QIcon:
+        return QIcon(str(settings.ICON))
+
+    def initAlgorithm(self, configuration: Values | None = None) -> None:
+        self.define()
+        self.addOutput(QgsProcessingOutputString("SUMMARY", tr("Summary")))
+
+    def prepareAlgorithm(self, parameters: Values, context: Any, feedback: Any) -> bool:
+        with _as_processing_errors():
+            self.before(Call(parameters, context, feedback))
+        return True
+
+    def processAlgorithm(self, parameters: Values, context: Any, feedback: Any) -> Values:
+        with _as_processing_errors():
+            results = self.work(Call(parameters, context, feedback))
+        feedback.pushInfo(results["SUMMARY"])
+        return results
+
+    def postProcessAlgorithm(self, context: Any, feedback: Any) -> Values:
+        if self._to_load and context.project() is not None:
+            from ..maps.layers import add_survey  # Not needed while QGIS starts.
+
+            add_survey(self._to_load, context.project())
+        return {}
+
+    def add(self, parameter: Any, explanation: str = "", advanced: bool = False) -> None:
+        parameter.setHelp(explanation)
+        if advanced:
+            flag = QgsProcessingParameterDefinition.Flag.FlagAdvanced
+            parameter.setFlags(parameter.flags() | flag)
+        self.addParameter(parameter)
+
+    def add_survey(self, name: str = "SURVEY", label: str = "") -> None:
+        self.add(
+            QgsProcessingParameterFile(name, label or tr("Survey"), fileFilter=survey_filter()),
+            tr("A file written by Find missing curb ramps."),
+        )
+
+    def add_output(self, file_filter: str) -> None:
+        """A file to write, which replaces no other unasked."""
+        self.add(QgsProcessingParameterFileDestination("OUTPUT", tr("Output file"), file_filter))
+        self.add(
+            QgsProcessingParameterBoolean("OVERWRITE", tr("Replace the file if it exists"), False)
+        )
+
+    def add_load_option(self) -> None:
+        self.add(QgsProcessingParameterBoolean("LOAD", tr("Show the survey on the map"), True))
+
+    def load_later(self, call: Call, survey: str) -> None:
+        """Layers can join the project only in the main thread, once the work is over."""
+        if self.flag(call, "LOAD"):
+            self._to_load = survey
+
+    def text(self, call: Call, name: str) -> str:
+        return self.parameterAsString(call.parameters, name, call.context).strip()
+
+    def flag(self, call: Call, name: str) -> bool:
+        return self.parameterAsBoolean(call.parameters, name, call.context)
+
+    def path(self, call: Call, name: str) -> str:
+        """Absolute, so that the engine never takes it for an option; empty if not given."""
+        path = self.text(call, name)
+        return path and str(Path(path).absolute())
+
+    def output(self, call: Call) -> str:
+        path = Path(self.parameterAsFileOutput(call.parameters, "OUTPUT", call.context))
+        overwrite = self.parameterDefinition("OVERWRITE")
+        if overwrite is not None and path.exists() and not self.flag(call, "OVERWRITE"):
+            raise QgsProcessingException(
+                tr("{file} exists. Choose another name, or allow it to be replaced.").format(
+                    file=path
+                )
+            )
+        return str(path.absolute())
+
+
+class EngineStep(Step):
+    """A step that is one of the engine's commands."""
+
+    engine: Engine
+
+    def before(self, call: Call) -> None:
+        self.engine = Engine.find()
+
+    def command(self, call: Call, arguments: Sequence[str]) -> Event:
+        self.engine.check(call.feedback.isCanceled)
+        return self.engine.run(arguments, partial(relay, call.feedback), call.feedback.isCanceled)
+
+    def destination(self, call: Call) -> list[str]:
+        """The options that match `add_output`."""
+        return options(out=self.output(call), overwrite=self.flag(call, "OVERWRITE"))
+
+
+def survey_filter() -> str:
+    return tr("RampGap survey") + " (*.gpkg)"
+
+
+def options(**values: object) -> list[str]:
+    """Command-line options for the values that are set."""
+    return [
+        "--" + name.replace("_", "-") + ("" if value is True else f"={value}")
+        for name, value in values.items()
+        if value is not None and value is not False and value != ""
+    ]
+
+
+def relay(feedback: QgsProcessingFeedback, event: Event) -> None:
+    if event.get("event") == "progress":
+        if feedback.property("stage") != event["stage"]:
+            feedback.setProperty("stage", event["stage"])
+            feedback.setProgressText(event["stage"])
+        feedback.setProgress(100 * event["done"] / max(event["total"], 1))
+    elif event.get("event") == "warning":
+        feedback.pushWarning(event["message"])
+    elif event.get("message"):
+        feedback.pushInfo(event["message"])
+
+
+@contextmanager
+def _as_processing_errors() -> Iterator[None]:
+    """Processing shows any other exception as a traceback."""
+    try:
+        yield
+    except CancelledError:
+        raise QgsProcessingException(tr("Cancelled. Finished work is kept.")) from None
+    except (RampGapError, OSError) as error:
+        raise QgsProcessingException(str(error)) from None

@@ -1,0 +1,93 @@
+"""PDFs for the council and for crews."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsProcessing,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+)
+
+from ..strings import tr
+from .base import Call, Step, Values
+
+
+class _Print(Step):
+    """QGIS draws these itself. Their modules are imported late, to keep its start quick."""
+
+    def define_page(self) -> None:
+        any_layer = QgsProcessing.SourceType.TypeMapLayer
+        self.add(
+            QgsProcessingParameterMultipleLayers(
+                "BACKGROUND", tr("Background layers"), any_layer, optional=True
+            ),
+            tr("Drawn under the findings, the first on top."),
+        )
+        self.add_output("PDF (*.pdf)")
+
+    def before(self, call: Call) -> None:
+        layers = self.parameterAsLayerList(call.parameters, "BACKGROUND", call.context)
+        self.background = [layer.clone() for layer in layers]
+
+
+class CouncilMap(_Print):
+    def name(self) -> str:
+        return "councilmap"
+
+    def displayName(self) -> str:
+        return tr("Print the map and list")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Writes a PDF with the map, its legend and scale, the ranked table, the method and "
+            "the credits. For a layout that you can edit, press Edit layout in the RampGap panel."
+        )
+
+    def define(self) -> None:
+        self.add_survey()
+        self.add(QgsProcessingParameterString("TITLE", tr("Title"), optional=True))
+        self.define_page()
+
+    def work(self, call: Call) -> Values:
+        from ..maps.council import export_council_map
+
+        out = self.output(call)
+        survey, title = self.path(call, "SURVEY"), self.text(call, "TITLE")
+        export_council_map(survey, out, title, self.background, call.feedback)
+        return {"SUMMARY": tr("Wrote {file}.").format(file=out), "OUTPUT": out}
+
+
+class CrewSheets(_Print):
+    def name(self) -> str:
+        return "crewsheets"
+
+    def displayName(self) -> str:
+        return tr("Print crew sheets")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Writes a PDF with sheets for each work package of a prioritised survey: a map, and "
+            "for each ramp its corner, a dated picture and room for the crew's notes."
+        )
+
+    def define(self) -> None:
+        self.add_survey()
+        self.add(QgsProcessingParameterNumber("YEAR", tr("Only this year's work"), optional=True))
+        self.add(
+            QgsProcessingParameterString("PACKAGES", tr("Only these work packages"), optional=True),
+            tr("Their ids, with commas between."),
+        )
+        self.define_page()
+
+    def work(self, call: Call) -> Values:
+        from ..maps.crew import export_crew_sheets
+
+        out = self.output(call)
+        packages = self.text(call, "PACKAGES").replace(",", " ").split()
+        year = self.parameterAsInt(call.parameters, "YEAR", call.context) or None
+        pages = export_crew_sheets(
+            self.path(call, "SURVEY"), out, packages, year, self.background, call.feedback
+        )
+        summary = tr("Wrote {pages} pages to {file}.").format(pages=pages, file=out)
+        return {"SUMMARY": summary, "OUTPUT": out}

@@ -1,0 +1,43 @@
+"""Lists the algorithms in QGIS's Processing toolbox."""
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .. import settings
+from .compare import CompareSurveys
+from .export import Export
+from .judge import Judge
+from .printing import CouncilMap, CrewSheets
+from .prioritise import PrioritisePoints, PrioritiseSurvey
+from .scan import Estimate, Scan
+from .start import Diagnose, SampleTown, SetUp
+
+STEPS = (
+    SetUp,
+    Diagnose,
+    SampleTown,
+    Estimate,
+    Scan,
+    Judge,
+    PrioritiseSurvey,
+    PrioritisePoints,
+    CouncilMap,
+    CrewSheets,
+    Export,
+    CompareSurveys,
+)
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "rampgap"
+
+    def name(self) -> str:
+        return "RampGap"
+
+    def icon(self) -> QIcon:
+        return QIcon(str(settings.ICON))
+
+    def loadAlgorithms(self) -> None:
+        for step in STEPS:
+            self.addAlgorithm(step())

@@ -1,0 +1,89 @@
+"""Priority schemes (docs/prioritising.md) in QGIS, where a path may be a project layer's id."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProject, QgsProviderRegistry, QgsVectorLayer
+from qgis.PyQt.QtCore import QIODevice, QSaveFile
+
+from ..errors import InputError
+from . import settings
+from .strings import tr
+
+Json = dict[str, Any]
+"""A scheme or a part of one. The engine checks it; the plugin only edits it and passes it on."""
+
+FEDERAL = settings.ROOT / "geo" / "presets" / "federal.json"
+
+
+def read(path: Path, project: QgsProject | None) -> Json:
+    """With paths made absolute, so that it can be written anywhere."""
+
+    def anchored(entry: Json) -> Json:
+        if project is not None and project.mapLayer(entry["path"]):
+            return entry
+        return {**entry, "path": str(path.parent / entry["path"])}
+
+    with malformed(path):
+        return with_layers(json.loads(path.read_bytes()), anchored)
+
+
+@contextmanager
+def malformed(path: Path) -> Iterator[None]:
+    """Turns a stumble over the file's shape into a sentence."""
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            tr("{file} is not a file of priority rules ({reason}). Choose another.").format(
+                file=path.name, reason=error
+            )
+        ) from None
+
+
+def write(scheme: Json, path: str) -> None:
+    file = QSaveFile(path)
+    if file.open(QIODevice.OpenModeFlag.WriteOnly):
+        file.write(json.dumps(scheme, indent=2, ensure_ascii=False).encode() + b"\n")
+        if file.commit():
+            return
+    raise InputError(
+        tr("{file} could not be written: {reason}").format(file=path, reason=file.errorString())
+    )
+
+
+def with_layers(scheme: Json, change: Callable[[Json], Json]) -> Json:
+    """A copy in which each layer's entry has been changed."""
+    scheme = copy.deepcopy(scheme)
+    for part in [*scheme["factors"], *scheme.get("overrides", []), scheme.get("districts")]:
+        if part:
+            part["layers"] = [change(entry) for entry in part.get("layers", [])]
+    return scheme
+
+
+def portable(scheme: Json, project: QgsProject) -> Json:
+    """Name project layers by their files, where those hold just what QGIS shows."""
+
+    def by_file(entry: Json) -> Json:
+        layer = project.mapLayer(entry["path"])
+        return (layer and _file_entry(layer)) or entry
+
+    return with_layers(scheme, by_file)
+
+
+def _file_entry(layer: QgsVectorLayer) -> Json | None:
+    if layer.providerType() != "ogr":
+        return None
+    provider = layer.dataProvider()
+    source = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+    differs = layer.crs() != provider.crs() or layer.fields().count() != provider.fields().count()
+    if differs or source.get("layerId") or source.get("vsiPrefix"):
+        return None
+    entry = {"path": source["path"], "layer": source["layerName"], "where": layer.subsetString()}
+    return {key: value for key, value in entry.items() if value}
