@@ -1,0 +1,1 @@
+"""The RampGap panel, which reads from top to bottom."""

@@ -1,0 +1,165 @@
+"""Puts the steps in order, and knows which survey is open."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsProject
+from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
+from qgis.PyQt.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QFrame,
+    QMenu,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from .. import settings
+from ..algorithms.base import Values, survey_filter
+from ..engine.launcher import engine_home
+from ..maps.layers import add_survey, zoom_to_survey
+from ..strings import tr
+from .further import FurtherSection
+from .memory import Memory
+from .prioritising import PrioritiseSection
+from .results import ExportSection, ReviewSection
+from .runner import Runner
+from .scanning import EstimateSection, ImagerySection, RunSection, WhereSection
+from .setup import SetUpSection
+from .widgets import button, note, row, usual_folder
+
+
+class Dock(QgsDockWidget):
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__("RampGap")
+        self.setObjectName("rampgapDock")
+        self._canvas = iface.mapCanvas()
+        self._project = QgsProject.instance()
+        self._memory = Memory(self._project)
+        self._survey = ""
+        self.runner = runner = Runner(self._project)
+        self.set_up = SetUpSection(runner)
+        self.where = WhereSection(self._canvas, self._memory)
+        self.imagery = ImagerySection(runner, self._memory)
+        self.estimate = EstimateSection(runner, self._inputs)
+        self.run = RunSection(runner, self._inputs, self._memory)
+        self.review = ReviewSection(iface, runner, self.survey)
+        self.prioritise = PrioritiseSection(self._project, runner, self.survey)
+        self.export = ExportSection(iface, runner, self.survey)
+        self.further = FurtherSection(runner, self.survey)
+        self._title = note()
+        self._lay_out()
+
+        runner.busy.connect(self._page.setDisabled)
+        self.set_up.checked.connect(self._show_steps)
+        self.set_up.starting.connect(self.review.close_review)
+        self.run.scanned.connect(self.open_survey)
+        self.further.trained.connect(self.run.model.setFilePath)
+        self._project.readProject.connect(self._restore)
+        self._project.aboutToBeCleared.connect(self.shut)
+        self._project.cleared.connect(self._restore)
+        self._project.writeProject.connect(self._keep_survey)
+        self._restore()
+        self.set_up.check()
+
+    def survey(self) -> str:
+        return self._survey
+
+    def open_survey(self, path: str) -> None:
+        with self.runner.reporting():
+            add_survey(path, self._project)
+            if path != self._survey:
+                zoom_to_survey(path, self._canvas)
+                self._show_survey(path)
+            settings.keep_in_project(self._project, "survey", self._project.writePath(path))
+            self._scroller.ensureWidgetVisible(self.review)
+
+    def shut(self) -> None:
+        """End all child processes."""
+        self.runner.stop()
+        self.review.close_review()
+
+    def _lay_out(self) -> None:
+        self._sample = button(tr("Try the sample town"), self._try_sample)
+        scanning = _column(self.where, self.imagery, self.estimate, self.run)
+        self._results = _column(self.review, self.prioritise, self.export, self.further)
+        self._steps = _column(scanning, self._title, self._results)
+        opening = button(tr("Open survey…"), self._choose_survey)
+        self._page = _column(row(self._sample, opening, self._menu()), self.set_up, self._steps)
+        self._page.layout().setContentsMargins(4, 4, 4, 4)
+        self._page.layout().addStretch()
+        self._scroller = QgsScrollArea()
+        self._scroller.setWidgetResizable(True)
+        self._scroller.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroller.setWidget(self._page)
+        bar = self._scroller.verticalScrollBar().sizeHint().width()
+        self._scroller.setMinimumWidth(self._page.minimumSizeHint().width() + 3 * bar)
+        self.setWidget(_column(self._scroller, self.runner))
+
+    def _menu(self) -> QToolButton:
+        self.menu = QMenu(self)
+        self.menu.addAction(tr("Copy diagnostics"), self._diagnose)
+        self.menu.addAction(tr("Set up again…"), self.set_up.show)
+        opener = QToolButton()
+        opener.setText(tr("Help"))
+        opener.setMenu(self.menu)
+        opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return opener
+
+    def _inputs(self) -> Values:
+        return {**self.where.parameters(), **self.imagery.parameters()}
+
+    def _show_steps(self, engine_is_fit: bool) -> None:
+        self.set_up.setVisible(not engine_is_fit)
+        self._steps.setVisible(engine_is_fit)
+        self._sample.setEnabled(engine_is_fit)
+
+    def _show_survey(self, path: str) -> None:
+        self.review.close_review()
+        self._survey = path
+        self._results.setEnabled(bool(path))
+        self._title.setText(
+            tr("Open survey: {name}").format(name=Path(path).name)
+            if path
+            else tr("The next steps need a survey: run a scan, or open one.")
+        )
+
+    def _restore(self) -> None:
+        self._memory.restore()
+        self.prioritise.restore()
+        self.estimate.answer.hide()
+        path = self._project.readPath(settings.project_text(self._project, "survey"))
+        self._show_survey(path if Path(path).is_file() else "")
+
+    def _keep_survey(self) -> None:
+        """Relative to where the project is being saved, so that the two can move together."""
+        if self._survey:
+            settings.keep_in_project(self._project, "survey", self._project.writePath(self._survey))
+
+    def _choose_survey(self) -> None:
+        folder = str(usual_folder())
+        path, _ = QFileDialog.getOpenFileName(self, directory=folder, filter=survey_filter())
+        if path:
+            self.open_survey(path)
+
+    def _try_sample(self) -> None:
+        parameters = {"OUTPUT": str(engine_home().with_name("sample town")), "LOAD": False}
+        self.runner.start("sampletown", parameters, lambda made: self.open_survey(made["SURVEY"]))
+
+    def _diagnose(self) -> None:
+        def copy(results: Values) -> None:
+            QApplication.clipboard().setText(results["SUMMARY"])
+            self.runner.tell(tr("Copied to the clipboard:") + "\n" + results["SUMMARY"])
+
+        self.runner.start("diagnostics", {}, copy)
+
+
+def _column(*parts: QWidget) -> QWidget:
+    holder = QWidget()
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        layout.addWidget(part)
+    return holder

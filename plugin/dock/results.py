@@ -1,0 +1,85 @@
+"""Steps 5 and 7 of the panel: review, and maps and exports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from qgis.core import QgsProject
+from qgis.gui import QgisInterface
+from qgis.PyQt import sip
+
+from ..algorithms.base import Values
+from ..algorithms.export import FORMATS, layer_labels
+from ..engine.launcher import Engine
+from ..maps.council import add_layout
+from ..maps.layers import role_of
+from ..review.window import ReviewWindow
+from ..strings import tr
+from .runner import Runner
+from .widgets import Section, ask_for_new_file, button, choice, row
+
+
+class ReviewSection(Section):
+    def __init__(self, iface: QgisInterface, runner: Runner, survey: Callable[[], str]) -> None:
+        super().__init__(tr("5. Review"))
+        self._iface, self._runner, self._survey = iface, runner, survey
+        self.review: ReviewWindow | None = None
+        self.form.addRow(
+            button(
+                tr("Review the findings…"),
+                self._open,
+                tr("Look at each picture, and confirm or reject it with one key."),
+            )
+        )
+
+    def close_review(self) -> None:
+        if self.review is not None:
+            self.review.close()
+            self.review = None
+
+    def _open(self) -> None:
+        with self._runner.reporting():
+            if self.review is None or sip.isdeleted(self.review):
+                canvas, parent = self._iface.mapCanvas(), self._iface.mainWindow()
+                self.review = ReviewWindow(Engine.find(), self._survey(), canvas, parent)
+            self.review.show()
+            self.review.activateWindow()
+
+
+class ExportSection(Section):
+    def __init__(self, iface: QgisInterface, runner: Runner, survey: Callable[[], str]) -> None:
+        super().__init__(tr("7. Maps and exports"))
+        self._iface, self._runner, self._survey = iface, runner, survey
+        self.layer = choice(layer_labels())
+        self.form.addRow(
+            row(
+                button(tr("Map as PDF…"), lambda: self._print("councilmap", tr("map"))),
+                button(tr("Edit layout"), self._edit_layout),
+                button(tr("Crew sheets…"), lambda: self._print("crewsheets", tr("crew sheets"))),
+            )
+        )
+        tip = tr("Excel, Shapefile, GeoPackage, GeoJSON or CSV, in the project's CRS.")
+        self.form.addRow(row(self.layer, button(tr("Export…"), self._export, tip)))
+
+    def _write(self, step: str, name: str, formats: dict[str, str], more: Values) -> None:
+        out = ask_for_new_file(self, f"{Path(self._survey()).stem} {name}", formats)
+        if out:
+            parameters = {"SURVEY": self._survey(), "OUTPUT": out, "OVERWRITE": True, **more}
+            self._runner.start(step, parameters, lambda results: self._runner.link(out))
+
+    def _print(self, step: str, name: str) -> None:
+        shown = self._iface.mapCanvas().layers()
+        background = [layer.id() for layer in shown if not role_of(layer)]
+        self._write(step, name, {"pdf": "PDF"}, {"BACKGROUND": background or None})
+
+    def _export(self) -> None:
+        crs = QgsProject.instance().crs()
+        # A project is in Web Mercator for its base map's sake, and nobody wants a list in that.
+        wanted = crs.isValid() and crs.authid() != "EPSG:3857"
+        chosen = {"LAYER": self.layer.currentIndex(), "CRS": crs if wanted else None}
+        self._write("export", self.layer.currentText().lower(), FORMATS, chosen)
+
+    def _edit_layout(self) -> None:
+        with self._runner.reporting():
+            self._iface.openLayoutDesigner(add_layout(self._survey(), QgsProject.instance()))

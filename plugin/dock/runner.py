@@ -1,0 +1,172 @@
+"""Runs one algorithm at a time in the background, and shows how it goes."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsMessageLog,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProject,
+)
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import QProgressBar, QTextBrowser, QVBoxLayout, QWidget
+
+from ...errors import RampGapError
+from ..algorithms.base import Values
+from ..strings import tr
+from .widgets import button, row
+
+_MOST_WARNINGS = 20
+
+
+class _Feedback(QgsProcessingFeedback):
+    """Carries the algorithm's words from its thread to the window's."""
+
+    staged = pyqtSignal(str)
+    said = pyqtSignal(str, str)
+
+    def setProgressText(self, text: str) -> None:
+        self.staged.emit(text)
+
+    def pushInfo(self, text: str) -> None:
+        self.said.emit("info", text)
+
+    def pushWarning(self, text: str) -> None:
+        self.said.emit("warning", text)
+
+    def reportError(self, text: str, fatal: bool = False) -> None:
+        self.said.emit("error", text)
+
+
+class Runner(QWidget):
+    busy = pyqtSignal(bool)
+
+    def __init__(self, project: QgsProject) -> None:
+        super().__init__()
+        self._project = project
+        self._task: QgsProcessingAlgRunnerTask | None = None
+        self.warnings: list[str] = []
+        self.errors: list[str] = []
+        self.bar = QProgressBar()
+        self.cancel_button = button(tr("Cancel"), self.cancel)
+        self._progress = row(self.bar, self.cancel_button)
+        self.report = QTextBrowser()
+        self.report.setOpenLinks(False)
+        self.report.anchorClicked.connect(QDesktopServices.openUrl)
+        self.report.setFixedHeight(6 * self.fontMetrics().lineSpacing())
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 0, 4, 4)
+        for part in (self._progress, self.report):
+            layout.addWidget(part)
+            part.hide()
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None
+
+    def start(
+        self, name: str, parameters: Values, then: Callable[[Values], object] | None = None
+    ) -> None:
+        """`then` gets the results, and is called only on success."""
+        algorithm = QgsApplication.processingRegistry().algorithmById(f"rampgap:{name}")
+        self.warnings, self.errors, self._then = [], [], then
+        self._context = QgsProcessingContext()
+        self._context.setProject(self._project)
+        self._feedback = _Feedback()
+        self._feedback.said.connect(self._hear)
+        self._feedback.staged.connect(self._show_stage)
+        self._feedback.progressChanged.connect(self._show_progress)
+        self._show_stage(algorithm.displayName())
+        self.bar.setRange(0, 0)
+        task = QgsProcessingAlgRunnerTask(algorithm, parameters, self._context, self._feedback)
+        if self.errors:
+            self.fail(self.errors[0])
+            return
+        self._task = task
+        task.executed.connect(self._finish)
+        self._progress.show()
+        self.busy.emit(True)
+        QgsApplication.taskManager().addTask(task)
+
+    def cancel(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+
+    def stop(self) -> None:
+        """Cancel and wait, before the task's context goes away."""
+        if self._task is not None:
+            self._then = None
+            self._task.cancel()
+            self._task.waitForFinished()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show a failure that the user can mend, in place of a traceback."""
+        try:
+            yield
+        except (RampGapError, OSError) as error:
+            self.fail(str(error))
+
+    def link(self, file: str) -> None:
+        """Offer to open what was just written."""
+        links = {tr("Open it"): file, tr("Show its folder"): str(Path(file).parent)}
+        self.report.append(
+            " · ".join(
+                f'<a href="{html.escape(Path(path).as_uri())}">{text}</a>'
+                for text, path in links.items()
+            )
+        )
+
+    def tell(self, message: str) -> None:
+        self._show([_paragraph(message)])
+
+    def fail(self, message: str) -> None:
+        sentence, _, details = message.partition("\n")
+        self._show([f"<b>{_paragraph(sentence)}</b>", _paragraph(details) if details else ""])
+
+    def _show(self, paragraphs: list[str]) -> None:
+        notes = [_paragraph(f"⚠ {warning}") for warning in self.warnings[:_MOST_WARNINGS]]
+        if len(self.warnings) > _MOST_WARNINGS:
+            notes.append(_paragraph(tr("More are in View > Panels > Log Messages.")))
+        self.report.setHtml("".join([*paragraphs, *notes]))
+        self.report.show()
+
+    def _show_stage(self, stage: str) -> None:
+        self.tell(f"{stage[:1].upper()}{stage[1:]}…")
+
+    def _show_progress(self, percent: float) -> None:
+        self.bar.setRange(0, 100)
+        self.bar.setValue(round(percent))
+
+    def _hear(self, level: str, message: str) -> None:
+        if level != "info":
+            (self.warnings if level == "warning" else self.errors).append(message)
+        severity = Qgis.MessageLevel.Info if level == "info" else Qgis.MessageLevel.Warning
+        QgsMessageLog.logMessage(message, "RampGap", severity, notifyUser=False)
+
+    def _finish(self, succeeded: bool, results: Values) -> None:
+        self._task = None
+        self._progress.hide()
+        self.busy.emit(False)
+        if succeeded:
+            self.tell(results["SUMMARY"])
+            self.warnings = []
+            if self._then is not None:
+                self._then(results)
+        elif self._feedback.isCanceled():
+            self.tell(tr("Cancelled. Finished work is kept; start again to go on from there."))
+        else:
+            self.fail("\n".join(self.errors))
+
+
+def _paragraph(text: str) -> str:
+    return f'<p style="margin: 0 0 4px 0; white-space: pre-wrap">{html.escape(text)}</p>'

@@ -1,0 +1,170 @@
+"""Steps 1 to 4 of the panel: where, imagery, estimate and run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from qgis.core import (
+    QgsProcessingFeatureSourceDefinition,
+    QgsReferencedRectangle,
+)
+from qgis.gui import QgsDateEdit, QgsFileWidget, QgsMapCanvas
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QInputDialog, QLineEdit
+
+from ..algorithms.base import Values, survey_filter
+from ..algorithms.scan import SOURCES, source_labels
+from ..engine import mapillary
+from ..strings import tr
+from .memory import Memory
+from .runner import Runner
+from .widgets import Layers, Section, ask_for_new_file, button, choice, file_box, layer_box, note
+
+_Mode = QgsFileWidget.StorageMode
+
+
+class WhereSection(Section):
+    def __init__(self, canvas: QgsMapCanvas, memory: Memory) -> None:
+        super().__init__(tr("1. Where"))
+        self._canvas = canvas
+        self.scope = choice(
+            {
+                "layer": tr("A whole layer"),
+                "selection": tr("A layer's selected features"),
+                "view": tr("What the map shows now"),
+                "photos": tr("Wherever my photos were taken"),
+            }
+        )
+        self.layer = layer_box(Layers.HasGeometry, tr("Streets, intersections or an area…"))
+        self.form.addRow(tr("Scan"), self.scope)
+        self.form.addRow(tr("Layer"), self.layer)
+        self.scope.currentIndexChanged.connect(self._adapt)
+        memory.keep("scope", self.scope, in_profile=False)
+        memory.keep("places", self.layer, in_profile=False)
+
+    def _adapt(self) -> None:
+        self.show_row(self.layer, self.scope.currentData() in ("layer", "selection"))
+
+    def parameters(self) -> Values:
+        scope, layer = self.scope.currentData(), self.layer.currentLayer()
+        if scope == "view":
+            crs = self._canvas.mapSettings().destinationCrs()
+            return {"EXTENT": QgsReferencedRectangle(self._canvas.extent(), crs)}
+        if scope == "photos" or layer is None:
+            return {}
+        return {"PLACES": QgsProcessingFeatureSourceDefinition(layer.id(), scope == "selection")}
+
+
+class ImagerySection(Section):
+    def __init__(self, runner: Runner, memory: Memory) -> None:
+        super().__init__(tr("2. Imagery"))
+        self._runner = runner
+        self.source = choice(dict(zip(SOURCES, source_labels())))
+        self.images = file_box(_Mode.GetDirectory, tr("Geotagged 360° JPEGs"))
+        self.poses = file_box(_Mode.GetFile, tr("Only if the photos have none"))
+        self.url = QLineEdit()
+        self.url.setPlaceholderText(tr("The worldwide catalogue"))
+        self.token = button("", self._ask_for_token)
+        self.since = QgsDateEdit()
+        self.since.setNullRepresentation(tr("Any date"))
+        self.since.setDisplayFormat("yyyy-MM-dd")
+        self.since.clear()
+        self.form.addRow(tr("Source"), self.source)
+        self.form.addRow(tr("Folder"), self.images)
+        self.form.addRow(tr("Positions"), self.poses)
+        self.form.addRow(tr("Server"), self.url)
+        self.form.addRow(tr("Token"), self.token)
+        self.form.addRow(tr("Taken since"), self.since)
+        self.source.currentIndexChanged.connect(self._adapt)
+        self._adapt()
+        memory.keep("source", self.source)
+        memory.keep("url", self.url)
+        for name in ("images", "poses", "since"):
+            memory.keep(name, getattr(self, name), in_profile=False)
+
+    def _adapt(self) -> None:
+        source = self.source.currentData()
+        self.show_row(self.images, source == "folder")
+        self.show_row(self.poses, source == "folder")
+        self.show_row(self.url, source == "panoramax")
+        self.show_row(self.token, source == "mapillary")
+        self.token.setText(tr("Stored. Change…") if mapillary.has_token() else tr("Enter…"))
+
+    def _ask_for_token(self) -> None:
+        label = tr(
+            "Register an application at mapillary.com/dashboard/developers and paste its\n"
+            "client token. QGIS stores it encrypted. An empty one removes it."
+        )
+        hidden = QLineEdit.EchoMode.Password
+        token, accepted = QInputDialog.getText(self, tr("Mapillary token"), label, hidden)
+        if accepted:
+            with self._runner.reporting():
+                mapillary.store_token(token.strip())
+            self._adapt()
+
+    def parameters(self) -> Values:
+        source = self.source.currentData()
+        return {
+            "SOURCE": SOURCES.index(source),
+            "IMAGES": self.images.filePath(),
+            "POSES": self.poses.filePath(),
+            # The Mapillary token must never go to a Panoramax server.
+            "URL": self.url.text() if source == "panoramax" else "",
+            "SINCE": None if self.since.isNull() else self.since.date(),
+        }
+
+
+class EstimateSection(Section):
+    def __init__(self, runner: Runner, inputs: Callable[[], Values]) -> None:
+        super().__init__(tr("3. Estimate"))
+        self.answer = note()
+        self.answer.hide()
+        self.form.addRow(
+            button(
+                tr("Estimate coverage and time"),
+                lambda: runner.start("estimate", inputs(), self._show),
+                tr("Downloads no picture."),
+            )
+        )
+        self.form.addRow(self.answer)
+
+    def _show(self, results: Values) -> None:
+        self.answer.setText(results["SUMMARY"])
+        self.answer.show()
+
+
+class RunSection(Section):
+    scanned = pyqtSignal(str)
+
+    def __init__(self, runner: Runner, inputs: Callable[[], Values], memory: Memory) -> None:
+        super().__init__(tr("4. Run"))
+        self._runner, self._inputs = runner, inputs
+        self.output = file_box(_Mode.SaveFile, tr("New, or one to continue"), survey_filter())
+        self.output.setConfirmOverwrite(False)
+        self.cluster_distance = QLineEdit("100 m")
+        self.cluster_distance.setToolTip(tr("Findings this near form a cluster: 100 m, 300 ft."))
+        self.model = file_box(_Mode.GetFile, tr("The starter model"), "*.safetensors")
+        self.form.addRow(tr("Survey file"), self.output)
+        self.form.addRow(tr("Cluster within"), self.cluster_distance)
+        self.form.addRow(tr("Model"), self.model)
+        self.form.addRow(button(tr("Find missing curb ramps"), self._run))
+        memory.keep("output", self.output, in_profile=False)
+        memory.keep("model", self.model, in_profile=False)
+        memory.keep("cluster_distance", self.cluster_distance)
+
+    def _run(self) -> None:
+        if not Path(self.output.filePath()).is_absolute():
+            name = self.output.filePath() or "curb ramps"
+            chosen = ask_for_new_file(self, name, {"gpkg": tr("RampGap survey")}, confirm=False)
+            if not chosen:
+                return
+            self.output.setFilePath(chosen)
+        parameters = {
+            **self._inputs(),
+            "OUTPUT": self.output.filePath(),
+            "CLUSTER_DISTANCE": self.cluster_distance.text(),
+            "MODEL": self.model.filePath(),
+            "LOAD": False,
+        }
+        self._runner.start("scan", parameters, lambda results: self.scanned.emit(results["OUTPUT"]))

@@ -1,0 +1,120 @@
+"""Acts as a user inside the QGIS desktop program.
+
+A scenario is a generator: it acts, then yields the condition that it waits for. A timer drives
+it, so it goes on while a modal dialog is open.
+"""
+
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import pyplugin_installer
+from qgis import utils
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+
+FOLDER = Path(os.environ["RAMPGAP_SCENARIO_FOLDER"])
+_PATIENCE_S = 900
+
+
+def play(scenario):
+    """Run it, then end QGIS with the outcome as its exit status."""
+    timer = QTimer(utils.iface.mainWindow())
+    condition, deadline, acting = bool, 0, False
+
+    def tick():
+        nonlocal condition, deadline, acting
+        if acting:
+            return
+        acting = True
+        try:
+            if not deadline or condition():
+                condition, deadline = next(scenario), time.monotonic() + _PATIENCE_S
+            elif time.monotonic() > deadline:
+                scenario.throw(TimeoutError())
+        except StopIteration:
+            _leave(0)
+        acting = False
+
+    sys.excepthook = _fail
+    utils.iface.mainWindow().setGeometry(0, 0, 1500, 960)
+    timer.timeout.connect(tick)
+    timer.start(30)
+
+
+def _fail(*error):
+    traceback.print_exception(*error, file=sys.__stderr__)
+    screenshot("failure")
+    _leave(1)
+
+
+def _leave(status):
+    if "rampgap" in utils.plugins and not utils.unloadPlugin("rampgap"):
+        status = 1
+    sys.__stdout__.flush()
+    sys.__stderr__.flush()
+    os._exit(status)
+
+
+def say(text):
+    print(text, file=sys.__stdout__, flush=True)
+
+
+def pause(seconds=0.3):
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() > end
+
+
+def install_and_open():
+    """Install the ZIP as the plugin manager does, and press the toolbar's button."""
+    pyplugin_installer.instance().installFromZipFile(os.environ["RAMPGAP_ZIP"])
+    utils.iface.messageBar().clearWidgets()
+    (action,) = (a for a in utils.iface.pluginToolBar().actions() if a.objectName() == "rampgap")
+    action.trigger()
+    return utils.plugins["rampgap"].dock
+
+
+def click(parent, text):
+    buttons = parent.findChildren(QAbstractButton)
+    (button,) = (b for b in buttons if b.text().replace("&", "") == text and b.isVisible())
+    assert button.isEnabled(), f"'{text}' is disabled"
+    QTimer.singleShot(0, lambda: QTest.mouseClick(button, Qt.MouseButton.LeftButton))
+    yield pause(0.1)
+
+
+def choose(box, text):
+    index = box.findText(text, Qt.MatchFlag.MatchStartsWith)
+    assert index >= 0, f"'{text}' is not offered"
+    box.setCurrentIndex(index)
+    box.activated.emit(index)
+
+
+def name_file(path):
+    yield lambda: isinstance(QApplication.activeModalWidget(), QFileDialog)
+    dialog = QApplication.activeModalWidget()
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    QTimer.singleShot(0, dialog.accept)
+    yield lambda: QApplication.activeModalWidget() is not dialog
+    yield pause(0.1)
+
+
+def finish(dock):
+    """Wait for the panel's job, which must succeed."""
+    yield lambda: not dock.runner.running
+    assert not dock.runner.errors, dock.runner.errors
+    say(dock.runner.report.toPlainText())
+
+
+def drawn():
+    yield pause()
+    yield lambda: not utils.iface.mapCanvas().isDrawing()
+    yield pause()
+
+
+def screenshot(name, widget=None):
+    folder = Path(os.environ.get("RAMPGAP_SCREENSHOTS", FOLDER))
+    folder.mkdir(parents=True, exist_ok=True)
+    (widget or utils.iface.mainWindow()).grab().save(str(folder / f"{name}.png"))
