@@ -71,7 +71,7 @@ def estimate(
     source = imagery.open(progress)
     with threads_for(source) as pool:
         photos = list_photos(source, places)
-        given = load_places(places, layer, overpass_url)
+        given = load_places(places, layer, overpass_url).places
         if places is None:
             photos = photos[photos["heading"].notna()]
             sample = _Sample(photos, len(photos))

@@ -1,5 +1,6 @@
 """The places that a survey covers. Each scan adds to them."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import geopandas as gpd
@@ -8,7 +9,9 @@ import numpy as np
 from ..geo.arrays import nearest
 from ..geo.frame import LocalFrame
 from ..geo.layers import read_layer, tidy_layer
+from ..geo.names import geohash, numbered
 from ..geo.places import Places, derive_places, is_area
+from ..geo.streets import street_names
 from .file import Survey
 
 PlacesInput = Path | str | gpd.GeoDataFrame
@@ -16,35 +19,56 @@ PlacesInput = Path | str | gpd.GeoDataFrame
 _SAME_JUNCTION_M = 15.0
 
 
+@dataclass(frozen=True)
+class Given:
+    places: Places
+    features: gpd.GeoDataFrame | None = None
+    """What the places were derived from."""
+    credit: str = ""
+
+
 def load_places(
     places: PlacesInput | None, layer: str | None = None, overpass_url: str | None = None
-) -> Places:
+) -> Given:
     """From intersection points, street lines, or an area whose streets OpenStreetMap supplies."""
     if places is None:
-        return Places.none()
+        return Given(Places.none())
     if isinstance(places, gpd.GeoDataFrame):
-        features = tidy_layer(places, "The layer of places")
+        features = tidy_layer(places, "of places")
     else:
         features = read_layer(places, layer)
     if not is_area(features):
-        return derive_places(features)
+        return Given(derive_places(features), features)
 
     from ..imagery import overpass
 
-    streets = overpass.streets(*features.total_bounds, url=overpass_url)
-    return derive_places(streets, within=features)
+    west, south, east, north = features.total_bounds
+    streets = overpass.streets(west, south, east, north, overpass_url)
+    return Given(derive_places(streets, within=features), streets, overpass.CREDIT)
 
 
-def add_places(survey: Survey, places: Places) -> Places:
+def add_places(survey: Survey, given: Given) -> Places:
     """All the survey's places. A new junction takes the place of an old one at the same spot."""
-    if len(places.intersections):
+    if given.features is not None:
+        new = given.places
         with survey.transaction():
-            replaced = _at_same_spot(survey.read("intersections"), places.intersections)
-            _replace(survey, "intersections", "id", replaced, places.intersections)
-            _replace(survey, "given_corners", "intersection", replaced, places.corners)
-            _replace(survey, "crossing_ends", "intersection", replaced, places.crossing_ends)
+            replaced = _at_same_spot(survey.read("intersections"), new.intersections)
+            _replace(survey, "intersections", "id", replaced, new.intersections)
+            _replace(survey, "given_corners", "intersection", replaced, new.corners)
+            _replace(survey, "crossing_ends", "intersection", replaced, new.crossing_ends)
+            survey.upsert("streets", _streets(given.features))
+            if given.credit:
+                survey.set_setting("streets_credit", given.credit)
     tables = ("intersections", "given_corners", "crossing_ends")
     return Places(*(survey.read(table).sort_values("id", ignore_index=True) for table in tables))
+
+
+def _streets(features: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """For maps that have no other background. A line is known by its box."""
+    lines = features[features.geom_type.isin(["LineString", "MultiLineString"])]
+    west, south, east, north = lines.bounds.to_numpy().T
+    ids = numbered(geohash(west, south) + "-" + geohash(east, north))
+    return lines[["geometry"]].assign(id=ids, name=street_names(lines))
 
 
 def _at_same_spot(old: gpd.GeoDataFrame, new: gpd.GeoDataFrame) -> list[str]:

@@ -116,6 +116,11 @@ class _Run:
         )
         first = choose(self.survey, self.places.corners, FIRST_VIEWS)
         self.available = first.available
+        if first.panoramas.empty and not self.failed_searches:
+            logger.warning(
+                "The source has no panorama near these places; check their position and the "
+                "dates, or try another source."
+            )
         self.read(first.panoramas, "Reading panoramas")
 
         # Doubt goes by the model's own thresholds, so that the user's need no further inference.
@@ -123,7 +128,9 @@ class _Run:
         corners = fuse(
             self.survey, self.places, own, only=self.wanted, unread=self.available
         ).corners
-        further = choose(self.survey, corners[corners["in_doubt"]], VIEWS_IN_DOUBT, self.wanted)
+        lost = [each.panorama for each in self.failures]
+        in_doubt = corners[corners["in_doubt"]]
+        further = choose(self.survey, in_doubt, VIEWS_IN_DOUBT, self.wanted, without=lost)
         self.read(further.panoramas, "Reading further views of doubtful corners")
 
     def read(self, panoramas: pd.DataFrame, stage: str) -> None:

@@ -87,14 +87,18 @@ def search(
 
 
 def choose(
-    survey: Survey, corners: gpd.GeoDataFrame, per_corner: int, already: Collection[str] = ()
+    survey: Survey,
+    corners: gpd.GeoDataFrame,
+    per_corner: int,
+    already: Collection[str] = (),
+    without: Collection[str] = (),
 ) -> Choice:
     """The panoramas, other than those read `already`, that best cover these corners."""
     taken, chosen, available = set(already), [], []
     for block in _blocks(corners):
         candidates = _candidates(survey, block["intersection"].unique())
         available.append(candidates[["lon", "lat"]].round(4).drop_duplicates())
-        usable = candidates[candidates["heading"].notna()]
+        usable = candidates[candidates["heading"].notna() & ~candidates["panorama"].isin(without)]
         near = sorted(taken.intersection(usable["panorama"]))
         ids = choose_views(usable, block, per_corner, already=near)
         taken.update(ids)
