@@ -7,6 +7,7 @@ import re
 import threading
 import uuid
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from .environment import cache_bytes, cache_folder
@@ -25,7 +26,7 @@ class Cache:
         self._cap = cache_bytes()
         self._lock = threading.Lock()
         self._room = 0
-        self._has_warned = False
+        self._warn_once = cache(log.warning)
 
     def get(self, key: str) -> bytes | None:
         if not self._cap:
@@ -52,12 +53,10 @@ class Cache:
                 self._make_room(len(stored))
                 partial.write_bytes(stored)
                 partial.replace(path)
-        except OSError as error:
+        except OSError:
             with suppress(OSError):
                 partial.unlink()
-            if not self._has_warned:
-                self._has_warned = True
-                log.warning("Downloads cannot be kept in %s (%s).", self._folder, error.strerror)
+            self._warn_once("Downloads cannot be kept in %s; check its disk.", self._folder)
 
     def _path(self, key: str) -> Path:
         return self._folder / hashlib.sha256(key.encode(errors="replace")).hexdigest()

@@ -3,6 +3,7 @@
 import logging
 import math
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -47,7 +48,7 @@ class Mapillary:
         self._period = period
         self._client = Client("Mapillary")
         self._cache = Cache()
-        self._has_warned_of_shape = False
+        self._warn_once = cache(log.warning)
 
     def search(self, lon: float, lat: float, radius_m: float) -> list[Panorama]:
         found = search_circle(self._in_box, lon, lat, radius_m, self._period)
@@ -106,11 +107,9 @@ class Mapillary:
         if dig(image, "camera_type") not in ("spherical", "equirectangular", None):
             return False
         width, height = values.number(dig(image, "width")), values.number(dig(image, "height"))
-        if not width or not height or math.isclose(width, 2 * height, rel_tol=0.02):
+        if not width or not height or values.is_two_to_one(width, height):
             return True
-        if not self._has_warned_of_shape:
-            self._has_warned_of_shape = True
-            log.warning("Cropped Mapillary panoramas are left out, as their horizon is unknown.")
+        self._warn_once("Cropped Mapillary panoramas are left out, as their horizon is unknown.")
         return False
 
 
@@ -183,6 +182,7 @@ def _panorama(image: Any) -> Panorama | None:
         author=text(dig(image, "creator", "username")),
         licence="CC-BY-SA-4.0",
         link=f"https://www.mapillary.com/app/?pKey={quote(name, safe='')}",
+        # Tells one upload from another; the links to files expire, so none is kept.
         address=f"{uploaded} {captured}" if uploaded and captured else "",
     )
 

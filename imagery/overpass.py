@@ -13,7 +13,7 @@ from .area import EARTH
 from .cache import Cache
 from .environment import MB
 from .transport import RefusalError, Reply, json_object
-from .values import dig, position, text
+from .values import dig, listed, position, text
 from .web import Client, checked_url
 
 INTERPRETER = "https://overpass-api.de/api/interpreter"
@@ -80,7 +80,7 @@ def _lines(elements: list[Any]) -> GeoDataFrame:
     rows = []
     for way in elements:
         if dig(way, "type") == "way":
-            points = [point for node in way.get("nodes", []) if (point := nodes.get(node))]
+            points = [point for node in listed(way.get("nodes")) if (point := nodes.get(node))]
             if len(points) > 1:
                 tags = (dig(way, "tags", tag) for tag in _TAGS)
                 rows.append((way.get("id"), *tags, LineString(points)))

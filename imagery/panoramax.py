@@ -1,6 +1,8 @@
 """Panoramax: the federated catalogue, or any one instance."""
 
+import logging
 from datetime import datetime
+from functools import cache
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -13,6 +15,8 @@ from .source import WHOLE_SPHERE, Extent, Panorama, Period
 from .transport import Reply, host_of
 from .values import dig, text
 from .web import Client, checked_url
+
+log = logging.getLogger(__name__)
 
 CATALOGUE = "https://api.panoramax.xyz/api"
 
@@ -34,6 +38,7 @@ class Panoramax:
         self._can_filter = True
         self._client = Client("Panoramax")
         self._cache = Cache()
+        self._warn_once = cache(log.warning)
 
     def search(self, lon: float, lat: float, radius_m: float) -> list[Panorama]:
         return search_circle(self._in_box, lon, lat, radius_m, self._period)
@@ -79,6 +84,9 @@ class Panoramax:
         position = values.position(dig(item, "geometry", "coordinates"))
         if not name or not position or values.number(dig(camera, "field_of_view")) != 360:
             return None
+        if not (extent := _extent(camera)):
+            self._warn_once("Panoramax pictures cropped in an unknown way are left out.")
+            return None
         captured = values.moment(properties.get("datetime"))
         pitch, roll = values.tilt(properties.get("pers:pitch"), properties.get("pers:roll"))
         files = (text(dig(item, "assets", size, "href")) for size in ("sd", "hd"))
@@ -87,7 +95,7 @@ class Panoramax:
             source="panoramax",
             lon=position[0],
             lat=position[1],
-            heading=_heading(properties, *position, captured),
+            heading=_heading(item, *position, captured),
             pitch=pitch,
             roll=roll,
             captured=captured,
@@ -95,16 +103,21 @@ class Panoramax:
             author=_author(item),
             licence=text(properties.get("license")),
             link=f"{self._site}/#focus=pic&pic={quote(name, safe='')}",
-            extent=_extent(camera),
+            extent=extent,
             address=" ".join(file.replace(" ", "%20") for file in files),
         )
 
 
 def _heading(
-    properties: dict[str, Any], lon: float, lat: float, captured: datetime | None
+    item: dict[str, Any], lon: float, lat: float, captured: datetime | None
 ) -> float | None:
+    properties = item["properties"]
     azimuth = values.number(properties.get("view:azimuth"))
-    if azimuth is None:
+    # Without a recorded heading the server takes the track's, or 0 if there is no track either.
+    is_alone = properties.get("geovisio:rank_in_collection") == 1 and not any(
+        dig(link, "rel") == "next" for link in values.listed(item.get("links"))
+    )
+    if azimuth is None or (azimuth == 0 and is_alone):
         return None
     # The server copies a compass reading, rounded, whichever north it refers to.
     compass = values.number(dig(properties, "exif", "Exif.GPSInfo.GPSImgDirection"))
@@ -115,16 +128,15 @@ def _heading(
 
 
 def _author(item: dict[str, Any]) -> str:
-    providers = item.get("providers")
-    names = [text(dig(one, "name")) for one in providers] if isinstance(providers, list) else []
+    names = [text(dig(provider, "name")) for provider in values.listed(item.get("providers"))]
     producer = text(dig(item, "properties", "geovisio:producer"))
     return ", ".join(dict.fromkeys(filter(None, [*names, producer])))
 
 
-def _extent(camera: dict[str, Any]) -> Extent:
-    margins = values.numbers(camera.get("visible_area"), 4)
+def _extent(camera: dict[str, Any]) -> Extent | None:
     size = values.numbers(camera.get("sensor_array_dimensions"), 2)
-    if not margins or not size or min(size) <= 0:
+    if not size:
         return WHOLE_SPHERE
-    (left, top, right, bottom), (width, height) = margins, size
-    return left / width, top / height, 1 - right / width, 1 - bottom / height
+    width, height = size
+    left, top, right, bottom = values.numbers(camera.get("visible_area"), 4) or (0, 0, 0, 0)
+    return values.extent((left, top, width - right, height - bottom), width, height)

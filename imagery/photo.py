@@ -132,7 +132,7 @@ def _xmp(picture: Image.Image) -> dict[str, Any]:
 def _extent(tags: Tags, width: int, height: int) -> Extent:
     projection = text(tags.get("ProjectionType")).lower()
     lens_mm = number(tags.get("FocalLengthIn35mmFilm")) or 0
-    is_two_to_one = abs(width - 2 * height) <= 2
+    is_two_to_one = values.is_two_to_one(width, height)
     if projection != "equirectangular" and (
         projection or not is_two_to_one or lens_mm >= _SHORTEST_FLAT_LENS_MM
     ):
@@ -148,14 +148,10 @@ def _extent(tags: Tags, width: int, height: int) -> Extent:
         )
     )
     # A resized file keeps its tags and its shape; one cropped after tagging loses its horizon.
-    if (
-        0 <= left < left + crop_width <= full_width
-        and 0 <= top < top + crop_height <= full_height
-        and math.isclose(width / height, crop_width / crop_height, rel_tol=0.01)
-        and math.isclose(full_width, 2 * full_height, rel_tol=0.01)
-    ):
-        right, bottom = left + crop_width, top + crop_height
-        return left / full_width, top / full_height, right / full_width, bottom / full_height
+    edges = left, top, left + crop_width, top + crop_height
+    extent = values.extent(edges, full_width, full_height)
+    if extent and math.isclose(width / height, crop_width / crop_height, rel_tol=0.01):
+        return extent
     if is_two_to_one:
         return WHOLE_SPHERE
     raise ImageError("it is cropped, and its GPano tags do not say how; export it again")
@@ -167,8 +163,8 @@ def _degrees(tags: Tags, tag: str) -> float | None:
     if isinstance(value, str):
         side = value.strip()[-1:] if value.strip()[-1:].isalpha() else side
         value = value.strip().rstrip("NSEWnsew").split(",")
-    parts = value if isinstance(value, list | tuple) else [value]
-    if not parts or (whole := number(parts[0])) is None:
+    parts = values.listed(value) or [value]
+    if (whole := number(parts[0])) is None:
         return None
     angle = abs(whole) + sum((number(part) or 0) / 60**n for n, part in enumerate(parts[1:3], 1))
     return -angle if whole < 0 or side[:1].upper() in ("S", "W") else angle

@@ -1,6 +1,7 @@
 """Checks that bytes are a whole, usable picture, without paying to decode it."""
 
 import io
+import warnings
 from pathlib import Path
 
 from PIL import Image
@@ -18,6 +19,9 @@ TOO_MANY_BYTES = f"it is larger than the limit of {MAX_PICTURE_BYTES // MB} MB; 
 _END_OF_JPEG = b"\xff\xd9"
 _BYTES_PER_BLANK_PIXEL = 0.05
 _BLACK = 8
+
+# Survey cameras exceed the size at which Pillow warns; MAX_PIXELS is the limit here.
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 
 
 class DamagedError(ImageError):

@@ -25,7 +25,7 @@ _USUAL_NAMES = {
               "panorama", "name"),
     "x": ("longitude", "lon", "lng", "long", "x", "easting"),
     "y": ("latitude", "lat", "y", "northing"),
-    "heading": ("h_sensor", "heading", "azimuth", "bearing", "direction", "pan", "yaw", "h_veh"),
+    "heading": ("h_sensor", "heading", "azimuth", "bearing", "direction", "pan", "h_veh"),
     "pitch": ("pitch", "tilt"),
     "roll": ("roll",),
     "time": ("captured", "datetime", "timestamp", *_GPS_CLOCKS, "date", "time"),
@@ -35,6 +35,8 @@ ROLES = tuple(_USUAL_NAMES)
 _UNITS = ("", "deg", "degrees", "s", "m", "ft")
 _GPS_EPOCH = datetime(1980, 1, 6, tzinfo=UTC) - timedelta(seconds=18)  # Less the leap seconds.
 _GPS_SECONDS = (5e8, 4e9)  # Smaller numbers count from the start of a week.
+_STEEPEST = 45
+_DAY_ONLY = r"(19|20)\d{6}"
 _CLOCK_ONLY = r"\d\d?:\d\d:\d\d(?:\.\d+)?"
 _EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|webp)$")
 
@@ -45,16 +47,18 @@ _Key = tuple[str, ...]
 class PoseTable:
     path: Path
     fields: Mapping[str, str] = field(default_factory=dict)
-    """The column for any of ROLES that does not go by a usual name."""
+    """The column for any of ROLES that does not go by a usual name; "" for none."""
     crs: str | None = None
 
     def __post_init__(self) -> None:
         for role in self.fields.keys() - ROLES:
             raise InputError(f"'{role}' is no pose field; use one of {', '.join(ROLES)}.")
+        if "" in (self.fields.get(role) for role in ("image", "x", "y")):
+            raise InputError("The pose fields image, x and y cannot be left out; name columns.")
 
     def names(self, role: str) -> tuple[str, ...]:
         if role in self.fields:
-            return (self.fields[role],)
+            return (self.fields[role],) if self.fields[role] else ()
         usual = _USUAL_NAMES[role]
         if role in ("x", "y") and self.crs and parse_crs(self.crs).is_projected:
             usual = usual[::-1]
@@ -101,7 +105,7 @@ def _read(table: PoseTable) -> pd.DataFrame:
     rows = pd.DataFrame({"lon": layer.geometry.x, "lat": layer.geometry.y})
     for role in ("image", "sequence", "heading", "pitch", "roll", "time"):
         header = find_column(layer, *table.names(role))
-        if header is None and (role == "image" or role in table.fields):
+        if header is None and (role == "image" or table.fields.get(role)):
             raise _no_column(table, role, layer.columns)
         cells = layer[header].astype("string").fillna("") if header else pd.Series("", rows.index)
         cells = cells.astype(object).str.strip()
@@ -115,6 +119,11 @@ def _read(table: PoseTable) -> pd.DataFrame:
                 rows[role] = cells if role in ("image", "sequence") else parse_numbers(cells)
         except CellError as error:
             raise InputError(f"{table.path.name}, column '{header}': {error.problem}.") from None
+    if (rows[["pitch", "roll"]].abs() > _STEEPEST).any(axis=None):
+        raise InputError(
+            f"{table.path.name} has a pitch or roll of over {_STEEPEST} degrees, where level is 0; "
+            "correct it, or leave that column out with --pose-field pitch= or roll=."
+        )
     if not rows.heading.fillna(0).any():
         rows["heading"] = math.nan
     return rows.drop_duplicates()
@@ -150,7 +159,7 @@ def _times(cells: pd.Series, is_gps: bool) -> tuple[pd.Series, pd.Series]:
     no_dates = pd.Series(pd.NaT, cells.index, dtype="datetime64[us, UTC]")
     if len(filled) and filled.str.fullmatch(_CLOCK_ONLY).all():
         return pd.to_timedelta(cells.mask(cells == "")).dt.total_seconds(), no_dates
-    if filled.str.fullmatch(r"\d+(?:[.,]\d+)?").all():
+    if (filled.str.fullmatch(r"\d+(?:[.,]\d+)?") & ~filled.str.fullmatch(_DAY_ONLY)).all():
         seconds = parse_numbers(cells.str.replace(",", "."))
         since_epoch = pd.to_timedelta(seconds.where(seconds.between(*_GPS_SECONDS)), unit="s")
         return seconds, (_GPS_EPOCH + since_epoch).dt.floor("us") if is_gps else no_dates

@@ -33,6 +33,10 @@ class TooLargeError(RefusalError):
     pass
 
 
+class BlockedError(RefusalError):
+    """Asking again may prolong the block."""
+
+
 class NoAnswerError(RequestError):
     pass
 
@@ -59,7 +63,7 @@ class Reply:
         if self.status >= 500 or self.status == 408:
             raise RequestError(f"is out of order (HTTP {self.status}); try again later")
         if 300 <= self.status < 400:
-            raise RefusalError(
+            raise BlockedError(
                 "sends us to another page, as it does when it blocks an address "
                 "or the network wants a login; try again later"
             )

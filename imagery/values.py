@@ -7,6 +7,8 @@ from typing import Any
 
 from pygeomag import GeoMag
 
+from .source import Extent
+
 _FIRST_TRUE_YEAR = 1995
 _MAGNETIC_YEARS = (2010, 2029)
 
@@ -19,6 +21,10 @@ def dig(document: Any, *keys: str) -> Any:
 
 def text(value: Any) -> str:
     return value.strip("\0 \t\r\n") if isinstance(value, str) else ""
+
+
+def listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else []
 
 
 def number(value: Any) -> float | None:
@@ -35,9 +41,7 @@ def number(value: Any) -> float | None:
 
 def numbers(values: Any, count: int) -> list[float] | None:
     """The first `count` of a list, if they are all numbers."""
-    if not isinstance(values, list | tuple):
-        return None
-    found = [result for value in values[:count] if (result := number(value)) is not None]
+    found = [result for value in listed(values)[:count] if (result := number(value)) is not None]
     return found if len(found) == count else None
 
 
@@ -60,7 +64,21 @@ def moment(iso: Any) -> datetime | None:
 def tilt(pitch: Any, roll: Any) -> tuple[float | None, float | None]:
     """Cameras that do not measure their tilt write two zeros."""
     both = number(pitch), number(roll)
-    return both if any(both) else (None, None)
+    steepest = max(abs(angle or 0) for angle in both)
+    return both if 0 < steepest <= 90 else (None, None)
+
+
+def is_two_to_one(width: float, height: float) -> bool:
+    """The shape of a whole sphere."""
+    return math.isclose(width, 2 * height, rel_tol=0.005)
+
+
+def extent(edges: Extent, width: float, height: float) -> Extent | None:
+    """Left, top, right and bottom in pixels of a whole sphere of that size, as fractions of it."""
+    left, top, right, bottom = edges
+    if 0 <= left < right <= width and 0 <= top < bottom <= height and is_two_to_one(width, height):
+        return left / width, top / height, right / width, bottom / height
+    return None
 
 
 def true_heading(magnetic: float, lon: float, lat: float, captured: datetime | None) -> float:

@@ -11,6 +11,7 @@ from typing import TypeVar
 from ..errors import InputError, ServiceError
 from .environment import MB, timeout_s
 from .transport import (
+    BlockedError,
     NoAnswerError,
     RateLimitError,
     RefusalError,
@@ -97,6 +98,8 @@ class Client:
                 result = read(reply)
                 break
             except RefusalError as error:
+                if isinstance(error, BlockedError):
+                    host.shut(_SHUT_S, str(error))
                 raise ServiceError(f"{host.title} {error}.") from error
             except RequestError as error:
                 time_outs += isinstance(error, TimeOutError)
@@ -106,10 +109,13 @@ class Client:
                     if host.successes == successes_before:
                         self._give_up_on(host, error)
                     raise ServiceError(f"{host.title} {error}.") from error
-                self._closed.wait(pause)
+                self._wait(pause)
         host.successes += 1
         host.failing = False
         return result
+
+    def _wait(self, seconds: float) -> None:
+        self._closed.wait(seconds)
 
     def _host(self, url: str) -> _Host:
         name = host_of(url)
@@ -125,7 +131,7 @@ class Client:
                 raise ServiceError(f"{host.title} {host.why_shut}.")
             if now >= host.paused_until:
                 return
-            self._closed.wait(host.paused_until - now)
+            self._wait(host.paused_until - now)
         raise ServiceError(f"The request to {host.title} was cancelled.")
 
     def _pause_s(self, host: _Host, error: RequestError, reply: Reply | None, tries: int) -> float:
@@ -138,7 +144,8 @@ class Client:
             return 0.0
         if rest is not None:
             host.paused_until = max(host.paused_until, time.monotonic() + rest)
-        return self._timeout_s * min(2**tries / 240, 1 / 4) * random.uniform(0.75, 1.25)
+        jitter = random.uniform(0.75, 1.25)  # nosec B311
+        return self._timeout_s * min(2**tries / 240, 1 / 4) * jitter
 
     def _give_up_on(self, host: _Host, error: RequestError) -> None:
         host.failing = True
