@@ -1,0 +1,1 @@
+"""A survey on the map and on paper."""

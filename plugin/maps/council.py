@@ -1,0 +1,190 @@
+"""The map for a council meeting, with its ranked table, method and credits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from qgis.core import (
+    QgsFeedback,
+    QgsLayoutExporter,
+    QgsLayoutItemLegend,
+    QgsLayoutItemMap,
+    QgsLegendStyle,
+    QgsMapLayer,
+    QgsPrintLayout,
+    QgsProject,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QDate, Qt
+
+from ..strings import tr
+from . import method
+from .layers import add_survey, extent_of, role_of, survey_layers
+from .page import Page, own_project, write_pdf
+from .source import TO_BUILD, MapError, select
+from .styles import text_format
+from .tables import Column, add_rows, add_table
+from .tips import named
+from .words import verdict_names
+
+LISTED = 100
+"""Rows of the ranked table; the exports hold them all."""
+
+_LEGEND_WIDTH = 62.0
+
+
+def add_layout(path: str | Path, project: QgsProject, title: str = "") -> QgsPrintLayout:
+    """An editable layout of the project's visible layers. An earlier one is left as it is."""
+    add_survey(path, project)
+    layers, root = survey_layers(path, project), project.layerTreeRoot()
+    visible = set(root.checkedLayers())
+    shown = [
+        layer
+        for layer in root.layerOrder()
+        if layer in visible and (layer in layers.values() or not role_of(layer))
+    ]
+    layout = _layout(path, project, layers, shown, title)
+    manager, name = project.layoutManager(), tr("RampGap: {name}").format(name=Path(path).stem)
+    names = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    layout.setName(next(name for name in names if manager.layoutByName(name) is None))
+    manager.addLayout(layout)
+    return layout
+
+
+def export_council_map(
+    path: str | Path,
+    out: str | Path,
+    title: str = "",
+    background: Sequence[QgsMapLayer] = (),
+    feedback: QgsFeedback | None = None,
+) -> None:
+    """Write the PDF, from any thread. It takes over the background layers."""
+    project, layers = own_project(path, background)
+    layout = _layout(
+        path, project, layers, [*project.layerTreeRoot().checkedLayers(), *background], title
+    )
+    if feedback is None or not feedback.isCanceled():
+        exporter = QgsLayoutExporter(layout)
+        write_pdf(out, exporter.exportToPdf)
+
+
+def _layout(
+    path: str | Path,
+    project: QgsProject,
+    layers: dict[str, QgsVectorLayer],
+    shown: Sequence[QgsMapLayer],
+    title: str,
+) -> QgsPrintLayout:
+    extent = extent_of(layers)
+    if extent.isNull():
+        raise MapError(tr("The survey holds no places to map yet. Run the scan first."))
+    layout = QgsPrintLayout(project)
+    page = Page(layout, landscape=True)
+    page.text(title or tr("Missing curb ramps"), (0, 0, page.width - 30, 10), 20, bold=True)
+    page.text(
+        QDate.currentDate().toString(Qt.DateFormat.ISODate), (page.width - 30, 3, 30, 5), right=True
+    )
+    page.text(method.headline(path), (0, 10.5, page.width, 6), 11)
+    drawn = page.map(shown, extent, (0, 18, page.width - _LEGEND_WIDTH - 3, page.height - 31))
+    _legend(
+        page,
+        drawn,
+        [
+            layer
+            for role, layer in layers.items()
+            if layer in shown and role not in ("streets", "intersections")
+        ],
+    )
+    page.text(
+        f"{method.caveat()}\n{method.credits(path)}", (0, page.height - 11, page.width, 14), 7.5
+    )
+
+    _ranked_table(Page(layout, landscape=True), path, layers["missing_ramps"])
+    _method(Page(layout, landscape=True), path)
+    layout.undoStack().stack().clear()
+    return layout
+
+
+def _legend(page: Page, drawn: QgsLayoutItemMap, layers: Sequence[QgsVectorLayer]) -> None:
+    legend = QgsLayoutItemLegend(page.layout)
+    legend.setAutoUpdateModel(False)
+    root = legend.model().rootGroup()
+    root.removeAllChildren()
+    for layer in layers:
+        root.addLayer(layer)
+    legend.setLinkedMap(drawn)
+    legend.setLegendFilterByMapEnabled(True)
+    legend.rstyle(QgsLegendStyle.Style.Subgroup).setTextFormat(text_format(10, bold=True))
+    legend.rstyle(QgsLegendStyle.Style.SymbolLabel).setTextFormat(text_format(8.5))
+    legend.setBoxSpace(0)
+    page.place(legend, (page.width - _LEGEND_WIDTH, 18, _LEGEND_WIDTH, 100))
+
+
+def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> None:
+    counts = select(path, _COUNTS)[0]
+    heading = tr("Missing ramps, in order of priority") if counts["ranked"] else tr("Missing ramps")
+    if counts["total"] > LISTED:
+        heading += tr(": the first {listed} of {total:,}").format(
+            listed=LISTED, total=counts["total"]
+        )
+    page.text(heading, (0, 0, page.width, 8), 14, bold=True)
+    place = [
+        Column(tr("Id"), "id", 34),
+        Column(tr("Streets"), "streets", 50),
+        Column(tr("Corner"), "quadrant", 11),
+    ]
+    review = Column(tr("Review"), named("verdict", verdict_names()), 21)
+    if counts["ranked"]:
+        why = "concat(nullif(override, '') || '; ', parts)"
+        programme = [
+            Column(tr("Package"), "package", 15),
+            Column(tr("Year"), "year", 9),
+            Column(tr("Points"), "round(priority, 1)", 11, numeric=True),
+            Column(tr("Why"), why, 80),
+        ]
+        columns, order = (
+            [Column(tr("Rank"), "rank", 10, numeric=True), *place, review, *programme],
+            "coalesce(rank, 1e9)",
+        )
+    else:
+        evidence = [
+            Column(tr("Confidence"), "round(score * 100) || '%'", 18, numeric=True),
+            Column(tr("Views"), "views", 12, numeric=True),
+            Column(tr("Newest picture"), "format_date(captured, 'yyyy-MM-dd')", 24),
+        ]
+        columns, order = [*place, review, *evidence], "-coalesce(score, 1)"
+    add_table(page, (0, 9, page.width, page.height - 9), findings, columns, order, LISTED, TO_BUILD)
+
+
+def _method(page: Page, path: str | Path) -> None:
+    width, top = page.width * 0.62, 10.0
+    page.text(tr("Method"), (0, 0, width, 8), 14, bold=True)
+    for heading, text in method.method(path):
+        page.text(heading, (0, top, width, 5), 10, bold=True)
+        top += page.paragraph(text, 0, top + 5, width) + 8
+
+    years = select(path, _YEARS)
+    if years:
+        left, width = width + 12, page.width - width - 12
+        page.text(tr("Work programme"), (left, 0, width, 8), 14, bold=True)
+        rows = [[tr("Year"), tr("Ramps"), tr("Cost")]]
+        total = {
+            "year": tr("Total"),
+            **{key: sum(row[key] or 0 for row in years) for key in ("ramps", "cost")},
+        }
+        for row in (*years, total):
+            rows.append(
+                [
+                    str(row["year"] or tr("Not scheduled")),
+                    f"{row['ramps']:,}",
+                    f"{row['cost']:,.0f}" if row["cost"] else "",
+                ]
+            )
+        add_rows(page, (left, 10, width, page.height - 10), rows)
+
+
+_COUNTS = f"SELECT count(*) AS total, count(rank) AS ranked FROM missing_ramps WHERE {TO_BUILD}"  # nosec B608
+_YEARS = """SELECT year + 0 AS year, sum(ramps) AS ramps, sum(cost) AS cost FROM programme
+GROUP BY year ORDER BY year IS NULL, year"""

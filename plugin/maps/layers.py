@@ -1,0 +1,120 @@
+"""Puts a survey in a project as one group of styled, read-only layers."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsLayerTreeGroup, QgsMapLayer, QgsProject, QgsRectangle, QgsVectorLayer
+from qgis.gui import QgsMapCanvas
+
+from ..strings import tr
+from .source import open_layer, path_of, tables
+from .styles import style_layer, years_of
+
+_ROLE = "rampgap/role"
+_YEARS = "rampgap/years"
+_ALWAYS = ("missing_ramps", "ramps", "clusters")
+"""Added even when empty, since a review can fill them."""
+
+
+def _titles() -> dict[str, str]:
+    """By role, from the top of the map down. A role is a table's name, or `coverage`."""
+    return {
+        "missing_ramps": tr("Missing ramps"),
+        "ramps": tr("Ramps"),
+        "corners": tr("Corners"),
+        "coverage": tr("Coverage"),
+        "panoramas": tr("Pictures"),
+        "packages": tr("Work packages"),
+        "clusters": tr("Clusters"),
+        "intersections": tr("Intersections"),
+        "streets": tr("Streets"),
+    }
+
+
+def role_of(layer: QgsMapLayer) -> str:
+    """Empty for a layer that is not ours."""
+    return layer.customProperty(_ROLE, "")
+
+
+def survey_layers(path: str | Path, project: QgsProject) -> dict[str, QgsVectorLayer]:
+    """The survey's layers that are in the project, by role, from the top down."""
+    file = Path(path).resolve()
+    ours = (layer for layer in project.mapLayers().values() if role_of(layer))
+    found = {role_of(layer): layer for layer in ours if path_of(layer).resolve() == file}
+    return {role: found[role] for role in _titles() if role in found}
+
+
+def add_survey(path: str | Path, project: QgsProject) -> QgsLayerTreeGroup:
+    """Add the survey's layers, or bring them up to date and keep the user's own styling."""
+    available = tables(path)
+    refresh(path, project)
+    layers = survey_layers(path, project)
+    root = project.layerTreeRoot()
+    nodes = filter(None, map(root.findLayer, layers.values()))
+    group = next((node.parent() for node in nodes), None)
+    if group is None:
+        group = root.insertGroup(0, tr("RampGap: {name}").format(name=Path(path).stem))
+
+    position = 0
+    for role, title in _titles().items():
+        table = "corners" if role == "coverage" else role
+        if role not in layers and table in available:
+            layer = open_layer(path, table, title)
+            if role in _ALWAYS or next(layer.getFeatures(), None) is not None:
+                layer.setCustomProperty(_ROLE, role)
+                style_layer(layer, role)
+                layers[role] = project.addMapLayer(layer, False)
+                node = group.insertLayer(min(position, len(group.children())), layer)
+                node.setExpanded(role in ("missing_ramps", "corners", "packages"))
+                node.setItemVisibilityChecked(role != "panoramas")
+                _make_way(role, layers, group)
+        position += role in layers
+    if "packages" in layers:
+        _follow_years(layers["packages"])
+    return group
+
+
+def _make_way(role: str, layers: dict[str, QgsVectorLayer], group: QgsLayerTreeGroup) -> None:
+    """Untick the layer that a new one would only repeat."""
+    repeated = layers.get({"streets": "intersections"}.get(role, ""))
+    node = repeated and group.findLayer(repeated)
+    if node:
+        node.setItemVisibilityChecked(False)
+
+
+def _follow_years(packages: QgsVectorLayer) -> None:
+    years = str(years_of(packages))
+    if packages.customProperty(_YEARS) != years:
+        packages.setCustomProperty(_YEARS, years)
+        style_layer(packages, "packages")
+
+
+def refresh(path: str | Path, project: QgsProject) -> None:
+    """Show what the engine has written since the layers were loaded."""
+    for layer in survey_layers(path, project).values():
+        layer.reload()
+        layer.updateExtents()
+        layer.triggerRepaint()
+
+
+def extent_of(layers: dict[str, QgsVectorLayer]) -> QgsRectangle:
+    """All that was surveyed, with a margin, in WGS 84. Null if that is nothing."""
+    extent = QgsRectangle()
+    extent.setNull()
+    for role in ("missing_ramps", "ramps", "corners", "packages"):
+        if role in layers and layers[role].featureCount():
+            extent.combineExtentWith(layers[role].extent())
+    if not extent.isNull():
+        extent.grow(max(0.0002, 0.04 * extent.height()))
+    return extent
+
+
+def zoom_to_survey(path: str | Path, canvas: QgsMapCanvas) -> None:
+    layers = survey_layers(path, canvas.project() or QgsProject.instance())
+    extent = extent_of(layers)
+    if not extent.isNull():
+        canvas.setExtent(
+            canvas.mapSettings().layerExtentToOutputExtent(next(iter(layers.values())), extent)
+        )
+        canvas.refresh()

@@ -1,0 +1,169 @@
+"""Places text, maps and tables on the pages of a print layout, in millimetres."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsLayout,
+    QgsLayoutExporter,
+    QgsLayoutItemLabel,
+    QgsLayoutItemMap,
+    QgsLayoutItemPage,
+    QgsLayoutItemScaleBar,
+    QgsLayoutPoint,
+    QgsLayoutSize,
+    QgsMapLayer,
+    QgsProject,
+    QgsRectangle,
+)
+from qgis.PyQt.QtCore import QLocale, QRectF, Qt
+from qgis.PyQt.QtGui import QFontMetricsF
+
+from ..strings import tr
+from .layers import add_survey, survey_layers
+from .source import MapError
+from .styles import text_format
+
+MARGIN = 12.0
+Box = tuple[float, float, float, float]
+"""Left, top, width and height."""
+
+_WGS84 = QgsCoordinateReferenceSystem("EPSG:4326")
+
+
+def _in_america() -> bool:
+    return QLocale.system().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
+
+
+def own_project(
+    path: str | Path, background: Sequence[QgsMapLayer]
+) -> tuple[QgsProject, dict[str, Any]]:
+    """A project for this thread alone, and the survey's layers in it."""
+    project = QgsProject()
+    add_survey(path, project)
+    project.addMapLayers(list(background), False)
+    return project, survey_layers(path, project)
+
+
+class Page:
+    """Adds a page of Letter or A4, whichever is usual where the computer is."""
+
+    def __init__(self, layout: QgsLayout, landscape: bool) -> None:
+        self.layout = layout
+        self.number = layout.pageCollection().pageCount()
+        short, long = (215.9, 279.4) if _in_america() else (210.0, 297.0)
+        width, height = (long, short) if landscape else (short, long)
+        page = QgsLayoutItemPage(layout)
+        page.setPageSize(QgsLayoutSize(width, height))
+        layout.pageCollection().addPage(page)
+        self.width, self.height = width - 2 * MARGIN, height - 2 * MARGIN
+
+    def place(self, item: Any, box: Box) -> Any:
+        """The box is measured from the page's margin."""
+        if item.scene() is None:
+            self.layout.addLayoutItem(item)
+        item.attemptResize(QgsLayoutSize(*box[2:]))
+        item.attemptMove(QgsLayoutPoint(box[0] + MARGIN, box[1] + MARGIN), page=self.number)
+        return item
+
+    def text(
+        self, text: str, box: Box, size: float = 9, bold: bool = False, right: bool = False
+    ) -> QgsLayoutItemLabel:
+        label = QgsLayoutItemLabel(self.layout)
+        # A label would run whatever stands between [% and %] in a street's name.
+        label.setText(text.replace("[%", "[% '[' %]%"))
+        label.setTextFormat(text_format(size, bold))
+        label.setHAlign(Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
+        return self.place(label, box)
+
+    def paragraph(
+        self, text: str, left: float, top: float, width: float, size: int = 9, bold: bool = False
+    ) -> float:
+        """Place text in a box as high as it needs, and return that height."""
+        # Measured large, since small type is hinted to the screen's pixels.
+        font = text_format(size, bold).font()
+        font.setPixelSize(size * 10)
+        pixels_a_mm = 10 * 72 / 25.4
+        room = QRectF(0, 0, width * 0.97 * pixels_a_mm, 0)
+        needed = QFontMetricsF(font).boundingRect(room, int(Qt.TextFlag.TextWordWrap), text)
+        height = needed.height() / pixels_a_mm + 1
+        self.text(text, (left, top, width, height), size, bold)
+        return height
+
+    def map(
+        self, layers: Sequence[QgsMapLayer], extent: QgsRectangle, box: Box
+    ) -> QgsLayoutItemMap:
+        """North is up and the scale is true, whatever the project's own CRS. `extent` is WGS 84."""
+        centre = extent.center()
+        zone = math.floor((centre.x() + 180) / 6) % 60 + 1
+        utm = QgsCoordinateReferenceSystem.fromEpsgId((32600 if centre.y() >= 0 else 32700) + zone)
+        item = self.place(QgsLayoutItemMap(self.layout), box)
+        item.setCrs(utm)
+        item.setLayers(list(layers))
+        item.setKeepLayerSet(True)
+        item.setFrameEnabled(True)
+        item.zoomToExtent(
+            QgsCoordinateTransform(_WGS84, utm, self.layout.project()).transformBoundingBox(extent)
+        )
+        self._scale_bar(item, (box[0] + 2, box[1] + box[3] - 13, 50, 11))
+        north = self.text("▲\n" + tr("N"), (box[0] + box[2] - 9, box[1] + 2, 7, 10), 10, bold=True)
+        north.setHAlign(Qt.AlignmentFlag.AlignHCenter)
+        return item
+
+    def _scale_bar(self, of: QgsLayoutItemMap, box: Box) -> None:
+        units = Qgis.DistanceUnit
+        if _in_america():
+            unit, name = (units.Miles, tr("mi")) if of.scale() > 70_000 else (units.Feet, tr("ft"))
+        else:
+            unit, name = (
+                (units.Kilometers, tr("km")) if of.scale() > 50_000 else (units.Meters, tr("m"))
+            )
+        bar = QgsLayoutItemScaleBar(self.layout)
+        bar.setLinkedMap(of)
+        bar.setStyle("Line Ticks Up")
+        bar.setUnits(unit)
+        bar.setUnitLabel(name)
+        bar.setTextFormat(text_format(8))
+        bar.setHeight(1.5)
+        bar.setLabelBarSpace(1)
+        bar.setNumberOfSegmentsLeft(0)
+        bar.setNumberOfSegments(2)
+        bar.setSegmentSizeMode(type(bar.segmentSizeMode())(1))  # Fit the width, in round numbers.
+        bar.setMinimumBarWidth(25)
+        bar.setMaximumBarWidth(55)
+        bar.setBackgroundEnabled(True)
+        self.place(bar, box).resizeToMinimumWidth()
+
+
+def write_pdf(
+    out: str | Path, export: Callable[[str, QgsLayoutExporter.PdfExportSettings], object]
+) -> None:
+    """Export beside the file and then replace it, so that a failure leaves the old one whole."""
+    settings = QgsLayoutExporter.PdfExportSettings()
+    settings.textRenderFormat = Qgis.TextRenderFormat.AlwaysText  # for search and screen readers
+    settings.appendGeoreference = settings.exportMetadata = False
+    settings.dpi = 200
+    try:
+        with tempfile.TemporaryDirectory(dir=Path(out).parent) as folder:
+            draft = Path(folder) / "draft.pdf"
+            result = export(str(draft), settings)
+            if result == QgsLayoutExporter.ExportResult.Success:
+                draft.replace(out)
+            elif result != QgsLayoutExporter.ExportResult.Canceled:
+                raise MapError(
+                    tr("QGIS could not make {path}. Check that the disk has room.").format(path=out)
+                )
+    except OSError as error:
+        raise MapError(
+            tr("{path} cannot be written ({reason}). Close it, or choose another place.").format(
+                path=out, reason=error.strerror
+            )
+        ) from error

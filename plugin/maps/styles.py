@@ -1,0 +1,281 @@
+"""Symbols in Okabe and Ito's colours. Shape or lightness always repeats what hue says."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    Qgis,
+    QgsFillSymbol,
+    QgsLineSymbol,
+    QgsMarkerSymbol,
+    QgsPalLayerSettings,
+    QgsProperty,
+    QgsRuleBasedRenderer,
+    QgsSymbol,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtGui import QColor, QFont
+
+from ..strings import tr
+from .source import TO_BUILD, plain
+from .tips import map_tip
+from .words import UNSEEN, status_names, verdict_names
+
+CLOSE_SCALE = 4000
+"""Corners show at scales closer than 1 to this, and clusters and coverage further out."""
+
+VERMILION, ORANGE, YELLOW = "#d55e00", "#e69f00", "#f0e442"
+BLUE, SKY, GREY, INK, WHITE = "#0072b2", "#56b4e9", "#8c8c8c", "#222222", "#ffffff"
+
+VERDICT_COLOURS = {"confirmed": VERMILION, "rejected": BLUE, "not_required": GREY, "unsure": YELLOW}
+
+Rule = tuple[str, str, QgsSymbol]
+"""A legend entry, its filter and its symbol."""
+
+
+def style_layer(layer: QgsVectorLayer, name: str) -> None:
+    """Give a layer the look of the survey's table of that name, or of `coverage`."""
+    if name in _STYLES:
+        _STYLES[name](layer)
+        layer.setMapTipTemplate(map_tip(layer, name))
+        layer.triggerRepaint()
+
+
+def marker(
+    shape: str, fill: str, size: float, outline: str = INK, width: float = 0.25
+) -> QgsMarkerSymbol:
+    look = {"name": shape, "color": fill, "outline_color": outline, "joinstyle": "miter"}
+    return QgsMarkerSymbol.createSimple({**look, "size": str(size), "outline_width": str(width)})
+
+
+def text_format(size: float, bold: bool = False, colour: str = INK) -> QgsTextFormat:
+    font = QFont("Arial")
+    font.setStyleHint(QFont.StyleHint.SansSerif)
+    font.setBold(bold)
+    text = QgsTextFormat()
+    text.setFont(font)
+    text.setSize(size)
+    text.setColor(QColor(colour))
+    return text
+
+
+def label(
+    layer: QgsVectorLayer,
+    expression: str,
+    placement: Qgis.LabelPlacement,
+    text: QgsTextFormat,
+    **more: object,
+) -> None:
+    text.buffer().setEnabled(True)
+    text.buffer().setSize(0.6)
+    settings = QgsPalLayerSettings()
+    settings.setFormat(text)
+    for key, value in {
+        "fieldName": expression,
+        "isExpression": True,
+        "placement": placement,
+        **more,
+    }.items():
+        setattr(settings, key, value)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
+    layer.setLabelsEnabled(True)
+
+
+def draw(layer: QgsVectorLayer, rules: list[Rule]) -> None:
+    root = QgsRuleBasedRenderer.Rule(None)
+    for name, condition, symbol in rules:
+        root.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, condition, name))
+    layer.setRenderer(QgsRuleBasedRenderer(root))
+
+
+def _shown_between(layer: QgsVectorLayer, furthest: float, closest: float) -> None:
+    layer.setScaleBasedVisibility(True)
+    layer.setMinimumScale(furthest)
+    layer.setMaximumScale(closest)
+
+
+def _shrinking(symbol: QgsMarkerSymbol) -> QgsMarkerSymbol:
+    """Smaller when zoomed out, so that a city's findings do not merge into one blot."""
+    share = f"coalesce(scale_linear(@map_scale, {CLOSE_SCALE}, {CLOSE_SCALE * 8}, 1, 0.45), 1)"
+    symbol.symbolLayer(0).setDataDefinedProperty(
+        symbol.symbolLayer(0).Property.PropertySize,
+        QgsProperty.fromExpression(f"{symbol.size()} * {share}"),
+    )
+    return symbol
+
+
+def _missing_ramps(layer: QgsVectorLayer) -> None:
+    confirmed = _shrinking(marker("equilateral_triangle", VERMILION, 4.8))
+    if "verdict" not in layer.fields().names():
+        draw(layer, [(tr("Missing ramp"), "", confirmed)])
+        return
+    likely, unsure = marker("diamond", ORANGE, 3.8), marker("pentagon", YELLOW, 3.4)
+    names = verdict_names()
+    draw(
+        layer,
+        [
+            (names["confirmed"], "verdict = 'confirmed'", confirmed),
+            (names[""], "coalesce(verdict, '') = ''", _shrinking(likely)),
+            (names["unsure"], "verdict = 'unsure'", _shrinking(unsure)),
+            (
+                tr("Rejected or not required"),
+                f"NOT ({TO_BUILD})",
+                _shrinking(marker("cross2", GREY, 2, GREY, 0.4)),
+            ),
+        ],
+    )
+
+
+def _ramps(layer: QgsVectorLayer) -> None:
+    draw(layer, [(tr("Ramp seen"), TO_BUILD, marker("circle", BLUE, 2.4, WHITE))])
+    _shown_between(layer, CLOSE_SCALE, 0)
+
+
+def _corners(layer: QgsVectorLayer) -> None:
+    half = marker("square", WHITE, 3, GREY)
+    half.appendSymbolLayer(
+        marker("diagonal_half_square", VERMILION, 3, GREY, 0).symbolLayer(0).clone()
+    )
+    symbols = {
+        "likely_missing": marker("square", VERMILION, 3, GREY),
+        "partly_missing": half,
+        "ramp_seen": marker("square", "#cfe7f7", 3, BLUE),
+        "no_ramp_expected": marker("square", WHITE, 2, GREY),
+        "not_visible": marker("semi_circle", INK, 3),
+        "no_imagery": marker("circle", WHITE, 2.6, INK, 0.5),
+        "fetch_failed": marker("star", INK, 3.4),
+    }
+    draw(
+        layer,
+        [
+            (name, f"status = '{status}'", symbols[status])
+            for status, name in status_names().items()
+        ],
+    )
+    _shown_between(layer, CLOSE_SCALE, 0)
+
+
+def _coverage(layer: QgsVectorLayer) -> None:
+    seen = f"status NOT IN {UNSEEN}"
+    draw(
+        layer,
+        [
+            (tr("Corner seen"), seen, marker("circle", SKY, 0.9, SKY, 0)),
+            (tr("Corner not seen: state unknown"), "ELSE", marker("circle", WHITE, 1.2, INK, 0.2)),
+        ],
+    )
+    _shown_between(layer, 0, CLOSE_SCALE)
+
+
+def _area(colour: QColor) -> QgsFillSymbol:
+    outline = colour.darker(140).name()
+    colour.setAlpha(110)
+    symbol = QgsFillSymbol.createSimple({"outline_color": outline, "outline_width": "0.35"})
+    symbol.setColor(colour)
+    symbol.symbolLayer(0).setStrokeColor(QColor(outline))
+    return symbol
+
+
+def _clusters(layer: QgsVectorLayer) -> None:
+    hot = _area(QColor(VERMILION))
+    hot.symbolLayer(0).setStrokeWidth(0.8)
+    draw(
+        layer,
+        [
+            (tr("Hot spot: more missing than usual"), "hot_spot", hot),
+            (tr("Cluster, with its count"), "ELSE", _area(QColor(YELLOW))),
+        ],
+    )
+    label(
+        layer,
+        "missing",
+        Qgis.LabelPlacement.AroundPoint,
+        text_format(9, bold=True),
+        dist=2,
+        priority=7,
+    )
+    _shown_between(layer, 0, CLOSE_SCALE)
+
+
+def years_of(layer: QgsVectorLayer) -> list[int]:
+    values = map(plain, layer.uniqueValues(layer.fields().indexOf("year")))
+    return sorted(int(year) for year in values if year is not None)
+
+
+def _packages(layer: QgsVectorLayer) -> None:
+    years = years_of(layer)
+    # More than five steps of lightness cannot be told apart, so later years share the last.
+    shades = ("#08306b", "#2171b5", "#6baed6", "#b3d3ea", "#e3eef8")
+    rules = [
+        (str(year), f"year = {year}", _area(QColor(shade))) for year, shade in zip(years, shades)
+    ]
+    if len(years) > len(shades):
+        last = years[len(shades) - 1]
+        rules[-1] = (f"{last}\N{EN DASH}{years[-1]}", f"year >= {last}", rules[-1][2])
+    unscheduled = QgsFillSymbol.createSimple(
+        {"style": "b_diagonal", "color": GREY, "outline_color": GREY}
+    )
+    draw(layer, [*rules, (tr("Not scheduled"), "year IS NULL", unscheduled)])
+    label(
+        layer,
+        "id",
+        Qgis.LabelPlacement.OutsidePolygons,
+        text_format(8, True, "#08306b"),
+        scaleVisibility=True,
+        minimumScale=CLOSE_SCALE * 6,
+    )
+
+
+def _intersections(layer: QgsVectorLayer) -> None:
+    layer.renderer().setSymbol(marker("cross", GREY, 1.6, GREY))
+    label(layer, "streets", Qgis.LabelPlacement.AroundPoint, text_format(8), dist=7)
+    _shown_between(layer, CLOSE_SCALE, 0)
+
+
+def _panoramas(layer: QgsVectorLayer) -> None:
+    draw(
+        layer,
+        [
+            (tr("Picture read"), "state = 'read'", marker("circle", GREY, 1.4, WHITE)),
+            (tr("Picture not usable"), "ELSE", marker("cross2", INK, 1.6)),
+        ],
+    )
+
+
+def _streets(layer: QgsVectorLayer) -> None:
+    road = QgsLineSymbol.createSimple({"color": "#dddddd", "width": "7", "capstyle": "round"})
+    line = road.symbolLayer(0)
+    line.setWidth(1)
+    line.setDataDefinedProperty(
+        line.Property.PropertyStrokeWidth,
+        QgsProperty.fromExpression("coalesce(max(0.25, 7000 / @map_scale), 1)"),
+    )
+    layer.renderer().setSymbol(road)
+    label(
+        layer,
+        "name",
+        Qgis.LabelPlacement.Line,
+        text_format(8, colour="#555555"),
+        scaleVisibility=True,
+        minimumScale=CLOSE_SCALE * 4,
+        priority=2,
+    )
+    settings = layer.labeling().settings()
+    settings.lineSettings().setMergeLines(True)
+    settings.lineSettings().setPlacementFlags(Qgis.LabelLinePlacementFlag.OnLine)
+    settings.obstacleSettings().setIsObstacle(False)
+    layer.labeling().setSettings(settings)
+
+
+_STYLES = {
+    "missing_ramps": _missing_ramps,
+    "ramps": _ramps,
+    "corners": _corners,
+    "coverage": _coverage,
+    "clusters": _clusters,
+    "packages": _packages,
+    "intersections": _intersections,
+    "panoramas": _panoramas,
+    "streets": _streets,
+}

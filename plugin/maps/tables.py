@@ -1,0 +1,105 @@
+"""Tables in a layout, which run on over as many pages as they need."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qgis.core import (
+    QgsLayoutFrame,
+    QgsLayoutItemAttributeTable,
+    QgsLayoutItemManualTable,
+    QgsLayoutMultiFrame,
+    QgsLayoutTable,
+    QgsLayoutTableColumn,
+    QgsLayoutTableStyle,
+    QgsTableCell,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor
+
+from .page import Box, Page
+from .styles import text_format
+
+_PADDING = 1.2
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    expression: str
+    width: float
+    """Relative to the other columns."""
+    numeric: bool = False
+
+
+def add_table(
+    page: Page,
+    box: Box,
+    layer: QgsVectorLayer,
+    columns: Sequence[Column],
+    order: str,
+    rows: int,
+    where: str = "TRUE",
+) -> None:
+    table = QgsLayoutItemAttributeTable.create(page.layout)
+    page.layout.addMultiFrame(table)
+    # Each setter reads the layer again, so the layer comes when there is little to read.
+    table.setMaximumNumberOfFeatures(1)
+    table.setVectorLayer(layer)
+    room = (box[2] - len(columns) * (2 * _PADDING + 0.2)) / sum(column.width for column in columns)
+    table.setColumns([_column(column, room) for column in columns])
+    table.setFeatureFilter(where)
+    table.setFilterFeatures(True)
+    table.setMaximumNumberOfFeatures(rows)
+    key = QgsLayoutTableColumn()
+    key.setAttribute(order)
+    table.setSortColumns([key])
+    table.refreshAttributes()
+    _lay_out(page, box, table)
+
+
+def add_rows(page: Page, box: Box, rows: Sequence[Sequence[str]]) -> None:
+    """A table of fixed text: a row of headings, and then rows of a name and numbers."""
+    table = QgsLayoutItemManualTable.create(page.layout)
+    page.layout.addMultiFrame(table)
+    cells = [[QgsTableCell(text) for text in row] for row in rows[1:]]
+    for row in cells:
+        for cell in row[1:]:
+            cell.setHorizontalAlignment(Qt.AlignmentFlag.AlignRight)
+    width = box[2] / len(rows[0]) - 2 * _PADDING
+    table.setTableContents(cells)
+    table.setIncludeTableHeader(True)
+    table.setHeaders(
+        [_column(Column(text, "", 1, number > 0), width) for number, text in enumerate(rows[0])]
+    )
+    table.setColumnWidths([width] * len(rows[0]))
+    _lay_out(page, box, table)
+
+
+def _lay_out(page: Page, box: Box, table: QgsLayoutTable) -> None:
+    table.setHeaderTextFormat(text_format(8.5, bold=True))
+    table.setContentTextFormat(text_format(8.5))
+    table.setHeaderMode(QgsLayoutTable.HeaderMode.AllFrames)
+    table.setWrapBehavior(QgsLayoutTable.WrapBehavior.WrapText)
+    table.setCellMargin(_PADDING)
+    table.setVerticalGrid(False)
+    table.setGridStrokeWidth(0.1)
+    table.setGridColor(QColor("#bbbbbb"))
+    shaded = QgsLayoutTableStyle()
+    shaded.enabled, shaded.cellBackgroundColor = True, QColor("#e8e8e8")
+    table.setCellStyle(QgsLayoutTable.CellStyleGroup.HeaderRow, shaded)
+    table.addFrame(page.place(QgsLayoutFrame(page.layout, table), box))
+    table.setResizeMode(QgsLayoutMultiFrame.ResizeMode.RepeatUntilFinished)
+
+
+def _column(column: Column, room: float) -> QgsLayoutTableColumn:
+    made = QgsLayoutTableColumn(column.heading)
+    made.setAttribute(column.expression)
+    made.setWidth(column.width * room)
+    made.setVAlignment(Qt.AlignmentFlag.AlignTop)
+    made.setHAlignment(
+        Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
+    )
+    return made

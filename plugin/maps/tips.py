@@ -1,0 +1,104 @@
+"""Map tips: what a place is, and for a finding its dated picture."""
+
+from __future__ import annotations
+
+import html
+
+from qgis.core import QgsExpression, QgsVectorLayer, qgsfunction
+
+from ..strings import tr
+from .snapshot import snapshot
+from .source import path_of
+from .words import status_names, verdict_names
+
+_FUNCTION = "rampgap_picture"
+_WIDTH = 300
+
+
+@qgsfunction(group="RampGap", register=False, referenced_columns=[])
+def rampgap_picture(layer: QgsVectorLayer, finding: str) -> str:
+    """A finding's picture and its credit, as HTML: <code>rampgap_picture(@layer, "id")</code>"""
+    found = snapshot(path_of(layer), finding, _WIDTH)
+    if found is None:
+        return ""
+    picture = f'<img width="{_WIDTH}" src="data:image/jpeg;base64,{found.jpeg_base64}">'
+    return f"{picture}<br><small>{html.escape(found.credit)}</small>"
+
+
+def register() -> None:
+    """Make pictures available to map tips, also to those of a saved project."""
+    if not QgsExpression.isFunctionName(_FUNCTION):
+        QgsExpression.registerFunction(rampgap_picture)
+
+
+def unregister() -> None:
+    QgsExpression.unregisterFunction(_FUNCTION)
+
+
+def named(column: str, names: dict[str, str]) -> str:
+    """An expression that turns a column's codes into words."""
+    pairs = ", ".join(QgsExpression.quotedString(text) for pair in names.items() for text in pair)
+    return f"map_get(map({pairs}), coalesce({column}, ''))"
+
+
+def _lines(table: str) -> list[tuple[str, str]]:
+    finding = [
+        (tr("Corner"), "quadrant"),
+        (tr("Review"), named("verdict", verdict_names())),
+        (tr("Reason"), "reason"),
+        (tr("Model's confidence"), "round(score * 100) || '%'"),
+    ]
+    work = [(tr("Rank"), "rank"), (tr("Year"), "year")]
+    corner = [
+        (tr("Corner"), "quadrant"),
+        (tr("Status"), named("status", status_names())),
+        (tr("Newest picture"), "captured"),
+    ]
+    return {
+        "missing_ramps": [
+            *finding,
+            *work,
+            (tr("Work package"), "package"),
+            (tr("Points"), "parts"),
+        ],
+        "ramps": finding,
+        "corners": corner,
+        "coverage": corner,
+        "clusters": [
+            (tr("Missing ramps"), "missing"),
+            (tr("Corners seen"), "corners_seen"),
+            (tr("Corners not seen"), "corners_unseen"),
+        ],
+        "packages": [*work, (tr("Ramps"), "ramps"), (tr("Cost"), "format_number(cost, 0)")],
+        "panoramas": [
+            (tr("Taken"), "to_date(captured)"),
+            (tr("Author"), "author"),
+            (tr("Licence"), "licence"),
+            (tr("Problem"), "problem"),
+        ],
+    }.get(table, [])
+
+
+def readable(expression: str, layer: QgsVectorLayer) -> bool:
+    """Whether the layer has the columns; one that did not come from a scan lacks many."""
+    return set(QgsExpression(expression).referencedColumns()) <= set(layer.fields().names())
+
+
+def _escaped(expression: str) -> str:
+    return f"replace(replace(nullif(to_string({expression}), ''), '&', '&amp;'), '<', '&lt;')"
+
+
+def map_tip(layer: QgsVectorLayer, table: str) -> str:
+    lines = [line for line in _lines(table) if readable(line[1], layer)]
+    if not lines:
+        return ""
+    title = "coalesce(nullif(streets, ''), id)" if readable("streets", layer) else "id"
+    parts = [f"<b>[% {_escaped(title)} %]</b>"]
+    for name, expression in lines:
+        start = QgsExpression.quotedString(f"<br>{html.escape(name)}: ")
+        parts.append(f"[% {start} || {_escaped(expression)} %]")
+    if table in ("missing_ramps", "ramps"):
+        register()
+        # Through eval, so that the tip still reads well in a QGIS without the plugin.
+        parts.append(f"[% '<br>' || try(eval('{_FUNCTION}(@layer, id)')) %]")
+    return f'<div style="width: {_WIDTH}px">{"".join(parts)}</div>'

@@ -1,0 +1,41 @@
+"""Findings already judged that look like the one on show."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QGridLayout, QGroupBox
+
+from ..maps.words import verdict_names
+from ..strings import tr
+from .loader import Loader
+from .painting import PictureView
+from .records import Item
+from .widgets import plain_label
+
+_SHOWN = 3
+
+
+class Similar(QGroupBox):
+    def __init__(self, loader: Loader) -> None:
+        super().__init__(tr("Similar places that you judged"))
+        self._loader = loader
+        self.cards = [(PictureView(), plain_label()) for _ in range(_SHOWN)]
+        layout = QGridLayout(self)
+        for column, (picture, verdict) in enumerate(self.cards):
+            picture.setFixedHeight(72)
+            verdict.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+            layout.addWidget(picture, 0, column)
+            layout.addWidget(verdict, 1, column)
+            layout.setColumnStretch(column, 1)
+        self.hide()
+
+    def display(self, items: Sequence[Item]) -> None:
+        """Once shown it stays, lest the map beside it change size at every step."""
+        if items:
+            self.show()
+        for number, (picture, verdict) in enumerate(self.cards):
+            item = items[number] if number < len(items) else None
+            picture.display(item and self._loader.thumbnail(item))
+            verdict.setText(verdict_names()[item.verdict] if item else " ")
