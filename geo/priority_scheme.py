@@ -12,7 +12,7 @@ from .units import parse_distance
 _FEDERAL = Path(__file__).parent / "presets" / "federal.json"
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Amount = Annotated[float, msgspec.Meta(gt=0)]
+Amount = Annotated[float, msgspec.Meta(gt=0, le=1e15)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
@@ -77,10 +77,10 @@ class Programme(_Part):
     first_year: Annotated[int, msgspec.Meta(ge=1900, le=2200)] | None = None
     years: Annotated[int, msgspec.Meta(ge=1, le=100)] | None = None
     package_size: Count = 20
-    package_distance: str = "100 m"
+    package_distance: str | None = None
 
     def __post_init__(self) -> None:
-        _check_distance(self.package_distance)
+        _check_distance(self.package_distance or "0")
 
 
 class Scheme(_Part, omit_defaults=False, kw_only=True):

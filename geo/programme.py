@@ -18,6 +18,7 @@ from .frame import WGS84, LocalFrame
 from .priority_scheme import Programme
 from .units import parse_distance
 
+_CLUSTER_M = 100.0
 _ONE_INTERSECTION_M = 25.0
 _OUTLINE_MARGIN_M = 15.0
 
@@ -32,7 +33,9 @@ class Plan:
     """Outlines with `id`, `rank`, `year`, and the `district` and `streets` of their first ramp."""
 
 
-def plan_work(ramps: GeoDataFrame, programme: Programme) -> Plan:
+def plan_work(
+    ramps: GeoDataFrame, programme: Programme, cluster_distance_m: float | None = None
+) -> Plan:
     """`ramps` has `streets` and the columns of `rank_places`."""
     frame = LocalFrame.around(ramps)
     xy = frame.points(ramps)
@@ -40,7 +43,8 @@ def plan_work(ramps: GeoDataFrame, programme: Programme) -> Plan:
     ramps = ramps.assign(fixed_year=ramps["fixed_year"].clip(lower=first_year))
     capacity = _ramps_a_year(programme, len(ramps))
     largest = min(programme.package_size, capacity or len(ramps))
-    package = _packages(ramps, xy, parse_distance(programme.package_distance), largest)
+    distance = parse_distance(programme.package_distance or cluster_distance_m or _CLUSTER_M)
+    package = _packages(ramps, xy, distance, largest)
 
     leaders = ramps.iloc[best_of_each(package, -ramps["rank"])].reset_index(drop=True)
     fixed = [None if math.isnan(year) else int(year) for year in leaders["fixed_year"]]

@@ -61,6 +61,8 @@ def credits_of(survey: Survey) -> list[str]:
         terms = ", ".join(filter(None, [source != "folder" and (source or "").title(), licence]))
         authors.setdefault(terms, []).extend([author] if author else [])
     credits += [_imagery(terms, names) for terms, names in authors.items() if terms or names]
+    if streets := survey.setting("streets_credit"):
+        credits.append(f"Streets: {streets.rstrip('.')}.")
     if model := survey.setting("model"):
         credits.append(f"Model: {model['name']}. Trained on: {model['trained_on'].rstrip('.')}.")
     return credits

@@ -71,15 +71,18 @@ def _rank_survey(path: Path, scheme: Scheme) -> Ranking:
         raise InputError("The scheme names the survey itself; export that layer and name the copy.")
     with Survey.open(path) as survey, survey.transaction():
         findings = survey.read("missing_ramps", ["id", "streets", "verdict", "geometry"])
-        return _store(survey, scheme, *_rank(findings, scheme))
+        distance = survey.setting("scan", {}).get("cluster_distance_m")
+        return _store(survey, scheme, *_rank(findings, scheme, distance))
 
 
-def _rank(findings: GeoDataFrame, scheme: Scheme) -> tuple[pd.DataFrame, Plan]:
+def _rank(
+    findings: GeoDataFrame, scheme: Scheme, cluster_distance_m: float | None = None
+) -> tuple[pd.DataFrame, Plan]:
     ramps = findings.loc[~findings["verdict"].isin(DROPPED), ["id", "streets", "geometry"]]
     if ramps.empty:
         raise InputError("There are no missing ramps to rank, or all of them were dismissed.")
     ramps = ramps.join(rank_places(ramps, scheme))
-    plan = plan_work(ramps, scheme.programme)
+    plan = plan_work(ramps, scheme.programme, cluster_distance_m)
     return findings[["id"]].join(ramps.join(plan.ramps)[_RESULTS]), plan
 
 

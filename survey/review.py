@@ -9,7 +9,6 @@ from typing import Literal, get_args
 
 from PIL import Image
 
-from ..errors import InputError
 from . import tallies
 from .audit import Rate, audit
 from .evidence import picture_of, views_of
@@ -70,10 +69,10 @@ class Details(Item):
 
 @dataclass(frozen=True)
 class Picture:
-    jpeg: bytes
-    x: float
-    y: float
-    heat: bytes | None
+    jpeg: bytes | None = None
+    x: float | None = None
+    y: float | None = None
+    heat: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ class Review:
             self.survey, place.id, *point_of(VerdictLog(self.survey).row(place)["geom"])
         )
         if view >= len(views):
-            raise InputError("The survey has no such picture of this place; try Street View.")
+            return Picture()
         evidence = picture_of(self.survey, views[view], heat=heat)
         return Picture(_narrowed(evidence.jpeg, width), evidence.x, evidence.y, evidence.heat_png)
 

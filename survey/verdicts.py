@@ -172,6 +172,13 @@ def apply_verdicts(survey: Survey) -> None:
                 survey.delete(place.layer, id=place.id, origin="earlier")
 
 
+def judged_ids(survey: Survey, layer: str) -> set[str]:
+    """The rows that a scan must not delete."""
+    places = [Place(*row) for row in survey.query("SELECT DISTINCT layer, place FROM verdicts")]
+    places += [_overlooked_at(place.id) for place in places if place.layer == "corners"]
+    return {place.id for place in places if place.layer == layer}
+
+
 def _overlooked_at(corner: str) -> Place:
     return Place("missing_ramps", f"M-{corner}-overlooked")
 
