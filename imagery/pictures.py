@@ -12,7 +12,7 @@ from .transport import Reply, RequestError, TooLargeError
 from .web import Client
 
 MAX_PICTURE_BYTES = 100 * MB
-MAX_PIXELS = 170_000_000
+MAX_PIXELS = 16384 * 8192
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP")
 TOO_MANY_BYTES = f"it is larger than the limit of {MAX_PICTURE_BYTES // MB} MB; reduce it"
 
@@ -33,7 +33,7 @@ class DamagedError(ImageError):
 
 def open_picture(file: Path | io.BytesIO) -> Image.Image:
     """Read the header only. An ImageError's text calls the picture "it"."""
-    too_many_pixels = ImageError(f"it has over {MAX_PIXELS // 10**6} megapixels; reduce it")
+    too_many_pixels = ImageError("it is larger than 16384 x 8192 pixels; reduce it")
     try:
         picture = Image.open(file, formats=FORMATS)
     except Image.DecompressionBombError:

@@ -1,5 +1,6 @@
 """The table or point layer in which a survey vehicle lists where each photo was taken."""
 
+import logging
 import math
 import re
 from collections import defaultdict
@@ -19,7 +20,10 @@ from ..geo.tables import TABLE_SUFFIXES, Column, find_column, read_table
 from . import values
 from .photo import Photo
 
+log = logging.getLogger(__name__)
+
 _GPS_CLOCKS = ("gps_seconds", "gps_time")
+_CALENDARS = ("captured", "datetime", "date")
 _USUAL_NAMES = {
     "image": ("panorama_file_name", "file_name", "image_name", "image", "photo", "file", "path",
               "panorama", "name"),
@@ -28,7 +32,7 @@ _USUAL_NAMES = {
     "heading": ("h_sensor", "heading", "azimuth", "bearing", "direction", "pan", "h_veh"),
     "pitch": ("pitch", "tilt"),
     "roll": ("roll",),
-    "time": ("captured", "datetime", "timestamp", *_GPS_CLOCKS, "date", "time"),
+    "time": (*_GPS_CLOCKS, "timestamp", *_CALENDARS, "time"),
     "sequence": ("sequence", "run"),
 }  # fmt: skip
 ROLES = tuple(_USUAL_NAMES)
@@ -62,7 +66,7 @@ class PoseTable:
         usual = _USUAL_NAMES[role]
         if role in ("x", "y") and self.crs and parse_crs(self.crs).is_projected:
             usual = usual[::-1]
-        return tuple(f"{name} {unit}".strip() for name in usual for unit in _UNITS)
+        return _with_units(usual)
 
 
 def apply_poses(photos: list[Photo], table: PoseTable, heading_offset: float) -> list[Photo]:
@@ -74,6 +78,8 @@ def apply_poses(photos: list[Photo], table: PoseTable, heading_offset: float) ->
             f"No row of {table.path.name} names one photo of the folder (the first says "
             f"'{rows.image.iloc[0]}'); check the folder and the column of file names."
         )
+    if spare := len(rows) - len(matches):
+        log.warning("%d rows of %s match no single usable photo.", spare, table.path.name)
     poses = list(rows.itertuples())
     return [
         _posed(photo, poses[matches[n]], heading_offset) if n in matches else photo
@@ -111,10 +117,7 @@ def _read(table: PoseTable) -> pd.DataFrame:
         cells = cells.astype(object).str.strip()
         try:
             if role == "time":
-                is_gps = any(
-                    find_column([header], *(f"{n} {u}" for u in _UNITS)) for n in _GPS_CLOCKS
-                )
-                rows["seconds"], rows["captured"] = _times(cells, is_gps)
+                rows["seconds"], rows["captured"] = _times(cells, header or "")
             else:
                 rows[role] = cells if role in ("image", "sequence") else parse_numbers(cells)
         except CellError as error:
@@ -135,10 +138,12 @@ def _table_as_layer(table: PoseTable) -> gpd.GeoDataFrame:
         for names in (table.names("x"), table.names("y"))
     )
     cells = read_table(table.path, [x, y])
-    if not table.crs and ((cells[x.name].abs() > 180) | (cells[y.name].abs() > 90)).any():
+    off_the_globe = (cells[x.name].abs() > 180) | (cells[y.name].abs() > 90)
+    if not table.crs and off_the_globe.any():
         raise InputError(
-            f"The positions in {table.path.name} are not longitude and latitude; give their "
-            "coordinate system (--pose-crs), or name the right columns (--pose-field)."
+            f"{table.path.name}, line {off_the_globe.idxmax()}, holds no longitude and latitude; "
+            "correct it, give the coordinate system (--pose-crs) or name the right columns "
+            "(--pose-field)."
         )
     points = gpd.points_from_xy(cells[x.name], cells[y.name])
     crs = parse_crs(table.crs) if table.crs else WGS84
@@ -153,18 +158,24 @@ def _no_column(table: PoseTable, role: str, headers: Iterable[str]) -> InputErro
     )
 
 
-def _times(cells: pd.Series, is_gps: bool) -> tuple[pd.Series, pd.Series]:
+def _times(cells: pd.Series, header: str) -> tuple[pd.Series, pd.Series]:
     """Seconds that order the track, and dates. A bare number has no date, unless it is GPS time."""
     filled = cells[cells != ""]
     no_dates = pd.Series(pd.NaT, cells.index, dtype="datetime64[us, UTC]")
     if len(filled) and filled.str.fullmatch(_CLOCK_ONLY).all():
         return pd.to_timedelta(cells.mask(cells == "")).dt.total_seconds(), no_dates
-    if (filled.str.fullmatch(r"\d+(?:[.,]\d+)?") & ~filled.str.fullmatch(_DAY_ONLY)).all():
+    counts = filled.str.fullmatch(r"\d+(?:[.,]\d+)?") & ~filled.str.fullmatch(_DAY_ONLY)
+    if counts.all() and not find_column([header], *_CALENDARS):
+        is_gps = find_column([header], *_with_units(_GPS_CLOCKS))
         seconds = parse_numbers(cells.str.replace(",", "."))
         since_epoch = pd.to_timedelta(seconds.where(seconds.between(*_GPS_SECONDS)), unit="s")
         return seconds, (_GPS_EPOCH + since_epoch).dt.floor("us") if is_gps else no_dates
     dates = parse_dates(cells)
     return (dates - _GPS_EPOCH).dt.total_seconds(), dates
+
+
+def _with_units(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"{name} {unit}".strip() for name in names for unit in _UNITS)
 
 
 def _key(name: str) -> _Key:

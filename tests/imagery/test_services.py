@@ -140,8 +140,8 @@ def claiming_size(width, height):
     [
         (Response(200, jpeg(size=(2048, 1024), colour="black")), "all black"),
         (Response(200, b"", {"Content-Length": 10**9}), "limit of 100 MB"),
-        (Response(200, claiming_size(18_600, 9_300)), "170 megapixels"),
-        (Response(200, claiming_size(60_000, 30_000)), "170 megapixels"),
+        (Response(200, claiming_size(18_600, 9_300)), "16384 x 8192"),
+        (Response(200, claiming_size(60_000, 30_000)), "16384 x 8192"),
     ],
     ids=["black", "bytes", "pixels", "bomb"],
 )
