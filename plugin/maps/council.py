@@ -186,5 +186,5 @@ def _method(page: Page, path: str | Path) -> None:
 
 
 _COUNTS = f"SELECT count(*) AS total, count(rank) AS ranked FROM missing_ramps WHERE {TO_BUILD}"  # nosec B608
-_YEARS = """SELECT year + 0 AS year, sum(ramps) AS ramps, sum(cost) AS cost FROM programme
+_YEARS = """SELECT year, sum(ramps) AS ramps, sum(cost) AS cost FROM programme
 GROUP BY year ORDER BY year IS NULL, year"""

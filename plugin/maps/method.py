@@ -136,4 +136,4 @@ _CORNERS = f"""SELECT count(*) AS total, count(*) FILTER (WHERE status NOT IN {U
 FROM corners"""  # nosec B608
 _CREDITS = """SELECT author, licence, substr(min(captured), 1, 10) AS first,
     substr(max(captured), 1, 10) AS last
-FROM panoramas WHERE state = 'read' GROUP BY author, licence ORDER BY count(*) DESC"""
+FROM panoramas WHERE state = 'read' AND used IS NOT 0 GROUP BY author, licence ORDER BY count(*) DESC"""

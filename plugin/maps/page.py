@@ -29,14 +29,12 @@ from qgis.PyQt.QtGui import QFontMetricsF
 
 from ..strings import tr
 from .layers import add_survey, survey_layers
-from .source import MapError
+from .source import WGS84, MapError
 from .styles import text_format
 
 MARGIN = 12.0
 Box = tuple[float, float, float, float]
 """Left, top, width and height."""
-
-_WGS84 = QgsCoordinateReferenceSystem("EPSG:4326")
 
 
 def _in_america() -> bool:
@@ -111,7 +109,7 @@ class Page:
         item.setKeepLayerSet(True)
         item.setFrameEnabled(True)
         item.zoomToExtent(
-            QgsCoordinateTransform(_WGS84, utm, self.layout.project()).transformBoundingBox(extent)
+            QgsCoordinateTransform(WGS84, utm, self.layout.project()).transformBoundingBox(extent)
         )
         self._scale_bar(item, (box[0] + 2, box[1] + box[3] - 13, 50, 11))
         north = self.text("▲\n" + tr("N"), (box[0] + box[2] - 9, box[1] + 2, 7, 10), 10, bold=True)

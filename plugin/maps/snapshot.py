@@ -17,7 +17,7 @@ _SPAN = 48 / 360
 _BEST_VIEW = """SELECT x, y, band_left, band_top, band_right, band_bottom, jpeg, author, licence,
     substr(captured, 1, 10) AS day
 FROM sightings JOIN pictures ON pictures.id = panorama JOIN panoramas ON panoramas.id = panorama
-WHERE finding = {} ORDER BY score * (y - 0.5) DESC LIMIT 1"""
+WHERE finding = ? ORDER BY score * (y - 0.5) DESC LIMIT 1"""
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,12 @@ from .source import TO_BUILD, plain
 from .tips import map_tip
 from .words import UNSEEN, status_names, verdict_names
 
-CLOSE_SCALE = 4000
+CLOSE_SCALE = 2500
 """Corners show at scales closer than 1 to this, and clusters and coverage further out."""
 
 VERMILION, ORANGE, YELLOW = "#d55e00", "#e69f00", "#f0e442"
 BLUE, SKY, GREY, INK, WHITE = "#0072b2", "#56b4e9", "#8c8c8c", "#222222", "#ffffff"
+_PALE_RED, _PALE_BLUE = "#f0b48a", "#dceefa"
 
 VERDICT_COLOURS = {"confirmed": VERMILION, "rejected": BLUE, "not_required": GREY, "unsure": YELLOW}
 
@@ -95,13 +96,14 @@ def _shown_between(layer: QgsVectorLayer, furthest: float, closest: float) -> No
     layer.setMaximumScale(closest)
 
 
-def _shrinking(symbol: QgsMarkerSymbol) -> QgsMarkerSymbol:
-    """Smaller when zoomed out, so that a city's findings do not merge into one blot."""
-    share = f"coalesce(scale_linear(@map_scale, {CLOSE_SCALE}, {CLOSE_SCALE * 8}, 1, 0.45), 1)"
-    symbol.symbolLayer(0).setDataDefinedProperty(
-        symbol.symbolLayer(0).Property.PropertySize,
-        QgsProperty.fromExpression(f"{symbol.size()} * {share}"),
-    )
+def _shrinking(
+    symbol: QgsMarkerSymbol, near: int = 800, far: int = 15_000, least: float = 0.45
+) -> QgsMarkerSymbol:
+    """Smaller when zoomed out, so that neighbours do not merge into one blot."""
+    share = f"coalesce(scale_linear(ln(@map_scale), ln({near}), ln({far}), 1, {least}), 1)"
+    size = QgsProperty.fromExpression(f"{symbol.size()} * {share}")
+    for part in symbol.symbolLayers():
+        part.setDataDefinedProperty(part.Property.PropertySize, size)
     return symbol
 
 
@@ -128,31 +130,30 @@ def _missing_ramps(layer: QgsVectorLayer) -> None:
 
 
 def _ramps(layer: QgsVectorLayer) -> None:
-    draw(layer, [(tr("Ramp seen"), TO_BUILD, marker("circle", BLUE, 2.4, WHITE))])
+    draw(layer, [(tr("Ramp seen"), TO_BUILD, _shrinking(marker("circle", BLUE, 2.6, WHITE)))])
     _shown_between(layer, CLOSE_SCALE, 0)
 
 
 def _corners(layer: QgsVectorLayer) -> None:
-    half = marker("square", WHITE, 3, GREY)
+    """Pale and wide, since a corner lies under its own findings."""
+    half = marker("square", _PALE_BLUE, 7, VERMILION)
     half.appendSymbolLayer(
-        marker("diagonal_half_square", VERMILION, 3, GREY, 0).symbolLayer(0).clone()
+        marker("diagonal_half_square", _PALE_RED, 7, VERMILION).takeSymbolLayer(0)
     )
     symbols = {
-        "likely_missing": marker("square", VERMILION, 3, GREY),
+        "likely_missing": marker("square", _PALE_RED, 7, VERMILION, 0.4),
         "partly_missing": half,
-        "ramp_seen": marker("square", "#cfe7f7", 3, BLUE),
-        "no_ramp_expected": marker("square", WHITE, 2, GREY),
-        "not_visible": marker("semi_circle", INK, 3),
-        "no_imagery": marker("circle", WHITE, 2.6, INK, 0.5),
-        "fetch_failed": marker("star", INK, 3.4),
+        "ramp_seen": marker("circle", _PALE_BLUE, 7, SKY),
+        "no_ramp_expected": marker("circle", "#cccccc", 3.5, GREY),
+        "not_visible": marker("semi_circle", INK, 5),
+        "no_imagery": marker("circle", WHITE, 4.5, INK, 0.5),
+        "fetch_failed": marker("star", INK, 5.5),
     }
-    draw(
-        layer,
-        [
-            (name, f"status = '{status}'", symbols[status])
-            for status, name in status_names().items()
-        ],
-    )
+    rules = [
+        (name, f"status = '{status}'", _shrinking(symbols[status], far=CLOSE_SCALE, least=0.6))
+        for status, name in status_names().items()
+    ]
+    draw(layer, rules)
     _shown_between(layer, CLOSE_SCALE, 0)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
@@ -85,9 +86,7 @@ class Loader(QObject):
             ask = self._urgent.pop(0) if self._urgent else self._thumbnails.popleft()
             if self._get(ask) is None:
                 self._asked = ask
-                self._session.request(
-                    ask.op, lambda reply, ask=ask: self._keep(ask, reply), **dict(ask.fields)
-                )
+                self._session.request(ask.op, partial(self._keep, ask), **dict(ask.fields))
 
     def _keep(self, ask: _Ask, reply: Event) -> None:
         kept = self._kept[ask.large]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
@@ -15,11 +17,12 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QCheckBox, QPushButton, QShortcut, QVBoxLayout, QWidget
 
 from .. import settings
+from ..maps.source import WGS84
 from ..strings import tr
 from .records import Item
 from .widgets import button, plain_label, row
 
-_SCALE = 600
+_SIDE_M = 40
 
 
 class MiniMap(QWidget):
@@ -34,6 +37,7 @@ class MiniMap(QWidget):
         self._item: Item | None = None
         self.canvas = QgsMapCanvas()
         self.canvas.setMinimumSize(290, 200)
+        self.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857"))  # keeps angles
         self.canvas.enableAntiAliasing(True)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._marker = QgsVertexMarker(self.canvas)
@@ -72,7 +76,6 @@ class MiniMap(QWidget):
         layout.addLayout(row(self.move_point, self.add_point))
         layout.addWidget(self.follow)
         main.layersChanged.connect(self._mirror)
-        main.destinationCrsChanged.connect(self._mirror)
         self._mirror()
         self._arm(None)
 
@@ -83,33 +86,24 @@ class MiniMap(QWidget):
         if item is None or (before and (before.lon, before.lat) == (item.lon, item.lat)):
             return
         self._arm(None)
-        self._centre(item)
-        if self.follow.isChecked():
-            self._main.setCenter(self._marker.center())
-            self._main.refresh()
-
-    def _centre(self, item: Item) -> None:
-        centre = self._from_wgs84().transform(QgsPointXY(item.lon, item.lat))
+        place = QgsPointXY(item.lon, item.lat)
+        centre = _from_wgs84(self.canvas).transform(place)
         self._marker.setCenter(centre)
-        if self.canvas.extent().isEmpty():
-            self.canvas.setExtent(self._from_wgs84().transformBoundingBox(_around(item)))
+        if before is None:
+            side = _SIDE_M / math.cos(math.radians(item.lat))
+            self.canvas.setExtent(QgsRectangle.fromCenterAndSize(centre, side, side))
         self.canvas.setCenter(centre)
-        self.canvas.zoomScale(_SCALE)
-
-    def _from_wgs84(self) -> QgsCoordinateTransform:
-        shown = self.canvas.mapSettings()
-        wgs84 = QgsCoordinateReferenceSystem("EPSG:4326")
-        return QgsCoordinateTransform(wgs84, shown.destinationCrs(), shown.transformContext())
+        self.canvas.refresh()
+        if self.follow.isChecked():
+            self._main.setCenter(_from_wgs84(self._main).transform(place))
+            self._main.refresh()
 
     def _mirror(self) -> None:
         self.canvas.setLayers(self._main.layers())
-        self.canvas.setDestinationCrs(self._main.mapSettings().destinationCrs())
-        if self._item is not None:
-            self._centre(self._item)
 
     def _arm(self, pressed: QPushButton | None) -> None:
         for tool in (self.move_point, self.add_point):
-            tool.setChecked(tool is pressed and tool.isChecked())
+            tool.setChecked(tool.isChecked() and tool is pressed)
         armed = pressed is not None and pressed.isChecked()
         self.canvas.setMapTool(self._pick if armed else self._pan)
         self._hint.setText(tr("Click the map, or press Esc.") if armed else " ")
@@ -118,9 +112,10 @@ class MiniMap(QWidget):
         signal = self.moved if self.move_point.isChecked() else self.added
         self._arm(None)
         if mouse == Qt.MouseButton.LeftButton:
-            place = self._from_wgs84().transform(point, Qgis.TransformDirection.Reverse)
+            place = _from_wgs84(self.canvas).transform(point, Qgis.TransformDirection.Reverse)
             signal.emit(place.x(), place.y())
 
 
-def _around(item: Item) -> QgsRectangle:
-    return QgsRectangle.fromCenterAndSize(QgsPointXY(item.lon, item.lat), 0.001, 0.001)
+def _from_wgs84(canvas: QgsMapCanvas) -> QgsCoordinateTransform:
+    shown = canvas.mapSettings()
+    return QgsCoordinateTransform(WGS84, shown.destinationCrs(), shown.transformContext())

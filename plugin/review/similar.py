@@ -37,5 +37,5 @@ class Similar(QGroupBox):
             self.show()
         for number, (picture, verdict) in enumerate(self.cards):
             item = items[number] if number < len(items) else None
-            picture.display(item and self._loader.thumbnail(item))
+            picture.display(self._loader.thumbnail(item) if item else None)
             verdict.setText(verdict_names()[item.verdict] if item else " ")

@@ -122,6 +122,7 @@ class ReviewWindow(QWidget):
         panes.addWidget(_column(self.title, self.standing, self.viewer, self.verdicts))
         panes.addWidget(_column(self.map, self.similar))
         panes.setStretchFactor(1, 1)
+        panes.setSizes([280, 640, 300])
         alert, footer = row(self.problem, self.retry), row(self.counts, self.undo)
         alert.setStretch(0, 1)
         footer.setStretch(0, 1)
