@@ -16,6 +16,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError, ProjError
 
 from ..errors import InputError
+from .filters import rows_where
 from .frame import WGS84
 from .tables import LAT, LON, TABLE_SUFFIXES, Column, read_table
 
@@ -29,9 +30,13 @@ def read_layer(
     layer: str | None = None,
     *,
     crs: str | None = None,
+    where: str | None = None,
     allow_empty: bool = False,
 ) -> GeoDataFrame:
-    """Valid, flat geometries in WGS 84. `crs` is what to assume when the file names none."""
+    """Valid, flat geometries in WGS 84.
+
+    `crs` is what to assume when the file names none, and `where` an SQL condition on its fields.
+    """
     path = Path(path)
     if not path.exists():
         raise InputError(f"There is no file {path}; check the path.")
@@ -40,6 +45,10 @@ def read_layer(
         features = _read_points(path, assumed)
     else:
         features = _read_features(path, layer)
+    if where and len(features):
+        features = rows_where(features, where)
+        if features.empty and not allow_empty:
+            raise InputError(f'No row of {path.name} passes the filter "{where}"; check it.')
     if assumed and not _has_crs(features):
         features = features.set_crs(assumed, allow_override=True)
     return tidy_layer(features, layer or path.name, allow_empty=allow_empty)

@@ -15,7 +15,7 @@ REACH_M = 25.0
 _SAME_SPOT_M = 2.0
 _HALF_LIFE_YEARS = 4.0
 _SHARING_BONUS = 1.5
-_YEAR = pd.Timedelta(days=365.25)
+YEAR = pd.Timedelta(days=365.25)
 
 
 def clarity(range_m: Floats) -> Floats:
@@ -28,7 +28,7 @@ def capture_years(panoramas: pd.DataFrame) -> Floats:
     if "captured" not in panoramas:
         return np.full(len(panoramas), np.nan)
     captured = pd.to_datetime(panoramas["captured"], utc=True).dt.as_unit("us")
-    return ((captured - pd.Timestamp(0, tz="UTC")) / _YEAR).to_numpy(float)
+    return ((captured - pd.Timestamp(0, tz="UTC")) / YEAR).to_numpy(float)
 
 
 def choose_views(

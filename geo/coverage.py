@@ -1,0 +1,104 @@
+"""Fills in each corner's status, and the age of the pictures behind it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from geopandas import GeoDataFrame
+
+from .arrays import Bools, Floats, Ints, best_of_each, group_sums, nearest
+from .fusion import Fused
+from .places import FROM_STREETS
+from .rays import MAX_RANGE_M, Rays, land
+from .sightings import NO_SIDEWALK, OCCLUSION
+from .status import CornerFacts, corner_status
+from .views import REACH_M
+from .visibility import look_at
+
+_CLEAR = 0.7
+_USEFUL = 0.3
+_HINT_M = 7.0
+_HINT_SCORE = 0.1
+_SURE_SCORE = 0.8
+
+
+@dataclass(frozen=True)
+class Judged:
+    """For each fused thing."""
+
+    score: Floats
+    reported: Bools
+    corner: Ints
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """What is known of the pictures that were not read."""
+
+    unread_xy: Floats
+    failed: Collection[str]
+    """Ids of intersections."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """For each corner."""
+
+    status: np.ndarray
+    views: Ints
+    newest_camera: Ints
+    in_doubt: Bools
+
+
+def cover(
+    corners: GeoDataFrame,
+    xy: Floats,
+    fused: Fused,
+    judged: Judged,
+    others: Rays,
+    gaps: Gaps,
+    *,
+    sees_walkways: bool,
+) -> Coverage:
+    """`others` are the sightings of obstacles and of absent sidewalks."""
+    count, cameras = len(xy), fused.cameras
+    looks = look_at(xy, cameras, others[others.label == OCCLUSION])
+    clear = group_sums(looks.place, looks.clarity >= _CLEAR, count)
+    hidden = group_sums(looks.place, (looks.unhidden < 0.5) & (looks.range_m < 15), count)
+
+    def tally(which: Bools) -> Floats:
+        return np.bincount(judged.corner[which & (judged.corner >= 0)], minlength=count) * 1.0
+
+    ramps, missing = (tally(judged.reported & kind) for kind in (~fused.missing, fused.missing))
+    hinted = _near(xy, fused.xy[judged.score >= _HINT_SCORE])
+    bare = land(others[(others.label == NO_SIDEWALK) & (others.strength >= 0)], cameras)
+    no_sidewalk = _near(xy, bare.xy[bare.range_m < REACH_M])
+    plainly_bare = (no_sidewalk & (clear >= 1)) | (sees_walkways & (clear >= 2) & (hidden == 0))
+    plainly_bare &= ~hinted & (corners["basis"] == FROM_STREETS).to_numpy()
+    facts = CornerFacts(
+        has_ramp=ramps > 0,
+        has_missing=missing > 0,
+        plainly_bare=plainly_bare,
+        has_imagery=nearest(xy, np.vstack([cameras.xy, gaps.unread_xy]), MAX_RANGE_M)[0] >= 0,
+        failed=corners["intersection"].isin(set(gaps.failed)).to_numpy(),
+    )
+
+    # A view counts if it was near enough, or if it did show something there.
+    supports = judged.reported[fused.group] & (judged.corner[fused.group] >= 0)
+    useful = looks.clarity >= _USEFUL
+    pairs = np.unique(
+        np.append(looks.place[useful], judged.corner[fused.group[supports]]) * len(cameras.xy)
+        + np.append(looks.camera[useful], fused.rays.camera[supports])
+    )
+    place, camera = np.divmod(pairs, max(len(cameras.xy), 1))
+    latest = best_of_each(place, np.nan_to_num(cameras.years[camera], nan=-np.inf))
+    newest_camera = np.full(count, -1)
+    newest_camera[place[latest]] = camera[latest]
+
+    unsure = tally((judged.score >= 2 * _HINT_SCORE) & (judged.score < _SURE_SCORE)) > 0
+    settled = plainly_bare | ((ramps > 0) & (missing == 0) & ~unsure & (hidden == 0))
+    return Coverage(corner_status(facts), np.bincount(place, None, count), newest_camera, ~settled)
+
+
+def _near(corners: Floats, things: Floats) -> Bools:
+    return nearest(corners, things, _HINT_M)[0] >= 0

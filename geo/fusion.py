@@ -1,0 +1,104 @@
+"""Groups sightings into things on the ground, correcting the cameras on the way."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .adjustment import Freedom, adjust
+from .arrays import Floats, Ints, group_max, length
+from .association import associate
+from .mounting import vote_on_mounting
+from .projection import Noise
+from .rays import MAX_RANGE_M, Cameras, Rays, estimate, inverse, land
+from .sightings import MISSING_RAMP
+
+CONSUMER_GRADE = Noise(position_m=2.0, bearing_deg=3.0, depression_deg=1.5, height_share=0.05)
+"""What is assumed of a recorded pose until the views show better."""
+MARKING = Noise(position_m=0.3, bearing_deg=0.7, depression_deg=0.6, height_share=0.03)
+"""What is left when the pose is right: where a detector marks a ramp, and uneven ground."""
+
+_ROUNDS = 3
+_PRIOR_CAMERAS = 4
+
+
+@dataclass(frozen=True)
+class Fused:
+    cameras: Cameras
+    """As corrected."""
+    rays: Rays
+    """Those that meet the ground within range."""
+    range_m: Floats
+    group: Ints
+    """The thing that each ray shows. The fields below have one row for each thing."""
+    xy: Floats
+    error_m: Floats
+    missing: np.ndarray
+
+
+def fuse(rays: Rays, recorded: Cameras, *, fit_height: bool, fit_tilt: bool) -> Fused:
+    recorded = _remounted(rays, recorded, fit_height)
+    cameras, pose_noise, doubt = recorded, CONSUMER_GRADE, 1.0
+    for _ in range(_ROUNDS):
+        seen, group, count = _grouped(rays[rays.strength > -1], cameras, _blend(pose_noise, doubt))
+        shared = np.bincount(group, minlength=count)[group] > 1
+        if not shared.any():
+            break
+        things, group = np.unique(group[shared], return_inverse=True)
+        seen, freedom = seen[shared], Freedom(pose_noise, fit_height, fit_tilt)
+        xy = estimate(seen, cameras, MARKING).combined(group, len(things)).xy
+        cameras = adjust(recorded, cameras, seen, group, xy, MARKING, freedom)
+        pose_noise = _pose_noise(recorded, cameras, seen.camera)
+        doubt *= 0.6
+    rays, group, count = _grouped(rays, cameras, _blend(pose_noise, doubt))
+    things = estimate(rays, cameras, _blend(pose_noise, doubt)).combined(group, count)
+    views = np.bincount(group, minlength=count)
+    variance = inverse(things.information) @ [1, 0, 1] + 2 * pose_noise.position_m**2 / views
+    missing = group_max(group, rays.label == MISSING_RAMP, count) > 0
+    range_m = length(things.xy[group] - cameras.xy[rays.camera])
+    return Fused(cameras, rays, range_m, group, things.xy, np.sqrt(variance), missing)
+
+
+def _remounted(rays: Rays, cameras: Cameras, fit_height: bool) -> Cameras:
+    heights, offsets = vote_on_mounting(rays, cameras)
+    cameras = replace(cameras, heading=cameras.heading + offsets[cameras.sequence])
+    height = heights[cameras.sequence]
+    if fit_height and np.isfinite(height).any():
+        cameras = replace(cameras, height=np.nan_to_num(height, nan=np.nanmedian(height)))
+    return cameras
+
+
+def _grouped(rays: Rays, cameras: Cameras, noise: Noise) -> tuple[Rays, Ints, int]:
+    rays = rays[land(rays, cameras).range_m < MAX_RANGE_M]
+    kind = (rays.label == MISSING_RAMP).astype(np.intp)
+    return rays, *associate(estimate(rays, cameras, noise), rays.camera, kind)
+
+
+def _blend(pose: Noise, doubt: float) -> Noise:
+    """The noise of a sighting while that share of its camera's error is still uncorrected."""
+    return Noise(
+        np.hypot(MARKING.position_m, doubt * pose.position_m),
+        np.hypot(MARKING.bearing_deg, doubt * pose.bearing_deg),
+        np.hypot(MARKING.depression_deg, doubt * pose.depression_deg),
+        np.hypot(MARKING.height_share, doubt * pose.height_share),
+    )
+
+
+def _pose_noise(recorded: Cameras, cameras: Cameras, camera: Ints) -> Noise:
+    """How far poses are off, going by the corrections of the cameras that are well tied in."""
+    tied = np.bincount(camera, minlength=len(cameras.xy)) >= 3
+    if not tied.any():
+        return CONSUMER_GRADE
+    trust = tied.sum() / (tied.sum() + _PRIOR_CAMERAS)
+
+    def spread(corrections: Floats, prior: float) -> float:
+        # Corrections understate errors: the prior shrinks them, and what neighbours share is unseen.
+        measured = 1.3 * 1.48 * np.median(np.abs(corrections[tied]))
+        return float(max(trust * measured + (1 - trust) * prior, prior / 20))
+
+    tilt = np.column_stack([cameras.pitch - recorded.pitch, cameras.roll - recorded.roll])
+    return Noise(
+        spread(cameras.xy - recorded.xy, CONSUMER_GRADE.position_m),
+        spread(cameras.heading - recorded.heading, CONSUMER_GRADE.bearing_deg),
+        spread(tilt, CONSUMER_GRADE.depression_deg),
+        CONSUMER_GRADE.height_share,
+    )

@@ -1,0 +1,210 @@
+"""From sightings in panoramas to ramps, missing ramps, corner statuses and clusters."""
+
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from geopandas import GeoDataFrame
+from scipy.special import expit, logit
+
+from ..errors import InputError
+from .anchoring import anchor, assign_corners
+from .arrays import turn
+from .clusters import check_cluster_distance, find_clusters
+from .coverage import Gaps, Judged, cover
+from .evidence import settle_conflicts, weigh
+from .findings import describe_findings
+from .frame import LocalFrame
+from .fusion import fuse
+from .places import Places
+from .projection import CAMERA_HEIGHT_M
+from .rays import MAX_RANGE_M, Cameras, Rays
+from .sightings import MISSING_RAMP, OCCLUSION, RAMP
+from .views import YEAR, capture_years
+from .visibility import look_at
+
+_FAINTEST = -2.0
+"""Sightings this far below their threshold, in log-odds, are passed over."""
+_CAMERA_TEXTS = ("sequence", "author", "licence", "link")
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LocateSettings:
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    """By label, the score from which the detector flags a sighting; 0.5 if not given."""
+    camera_height_m: float | None = None
+    """Estimated from the views when None."""
+    tilt: Literal["auto", "always", "never"] = "auto"
+    cluster_distance_m: float = 100.0
+    min_score: float = 0.5
+    """The fused score from which a finding is reported."""
+    today: datetime | None = None
+
+    def __post_init__(self) -> None:
+        check_cluster_distance(self.cluster_distance_m)
+        if self.camera_height_m is not None and not 0.3 <= self.camera_height_m <= 10:
+            raise InputError(
+                f"A camera height of {self.camera_height_m:g} m is not plausible; give 0.3 to 10 m."
+            )
+        if not 0 < self.min_score < 1:
+            raise InputError(f"The threshold is {self.min_score:g}; choose one between 0 and 1.")
+
+
+@dataclass(frozen=True)
+class Located:
+    """The columns are listed in docs/geometry.md."""
+
+    ramps: GeoDataFrame
+    missing_ramps: GeoDataFrame
+    support: pd.DataFrame
+    """Which sightings show each finding, the best first."""
+    corners: GeoDataFrame
+    clusters: GeoDataFrame
+    poses: pd.DataFrame
+    """The cameras as corrected."""
+
+
+def locate(
+    panoramas: pd.DataFrame,
+    sightings: pd.DataFrame,
+    places: Places | None = None,
+    settings: LocateSettings | None = None,
+    *,
+    unread: pd.DataFrame | None = None,
+    failed: Collection[str] = (),
+) -> Located:
+    """Fuse what all views say of each place.
+
+    `panoramas` are all that were read, since one that saw nothing is evidence too. `unread` are
+    others that exist, and `failed` the intersections whose imagery could not be had.
+    """
+    places, settings = places or Places.none(), settings or LocateSettings()
+    panoramas, headless = _usable(panoramas)
+    unread = pd.concat(
+        [table.reindex(columns=["lon", "lat"]) for table in (headless, unread) if table is not None]
+    )
+    centres = places.intersections.geometry
+    frame = LocalFrame(
+        np.concatenate([panoramas["lon"], centres.x]), np.concatenate([panoramas["lat"], centres.y])
+    )
+    rays = _rays(sightings, panoramas, settings.thresholds)
+    of_kerbs = (rays.label == RAMP) | (rays.label == MISSING_RAMP)
+    fused = fuse(
+        rays[of_kerbs],
+        _cameras(panoramas, frame, settings),
+        fit_height=settings.camera_height_m is None,
+        fit_tilt=settings.tilt == "auto",
+    )
+    if unplaced := (rays.strength[of_kerbs] >= 0).sum() - (fused.rays.strength >= 0).sum():
+        logger.info(
+            "%d sightings are above the horizon or beyond %g m, and place no point.",
+            unplaced,
+            MAX_RANGE_M,
+        )
+
+    anchors = anchor(fused.xy, places, frame)
+    looks = look_at(fused.xy, fused.cameras, rays[rays.label == OCCLUSION])
+    odds = weigh(fused, looks, anchors.distance_m)
+    odds = settle_conflicts(fused, odds, anchors.end, settings.min_score)
+    reported = odds >= logit(settings.min_score)
+    corners, corner = assign_corners(fused.xy, reported, anchors.end, places, frame)
+    judged = Judged(expit(odds), reported, corner)
+
+    coverage = cover(
+        corners,
+        frame.points(corners),
+        fused,
+        judged,
+        rays[~of_kerbs],
+        Gaps(frame.xy(unread["lon"], unread["lat"]), failed),
+        sees_walkways=MISSING_RAMP in settings.thresholds or bool(fused.missing.any()),
+    )
+    captured = panoramas["captured"].reindex(coverage.newest_camera).set_axis(corners.index)
+    today = pd.to_datetime(settings.today or datetime.now(UTC), utc=True)
+    corners = corners.assign(
+        status=coverage.status,
+        views=coverage.views,
+        captured=captured,
+        image_age=((today - captured) / YEAR).round(1),
+        in_doubt=coverage.in_doubt,
+    )
+
+    findings, support = describe_findings(
+        fused, judged, anchors.end, corners, places.crossing_ends, panoramas, frame
+    )
+    support["sighting"] = sightings.index[support["sighting"]]
+    is_missing = findings.pop("missing")
+    ramps, missing = (findings[which].reset_index(drop=True) for which in (~is_missing, is_missing))
+    clustering = find_clusters(missing, corners, settings.cluster_distance_m)
+    return Located(
+        ramps.assign(cluster=""),
+        missing.assign(cluster=clustering.of_missing),
+        support,
+        corners.assign(cluster=clustering.of_corners, worth_visit=clustering.worth_visit),
+        clustering.clusters,
+        _poses(fused.cameras, panoramas, frame),
+    )
+
+
+def _usable(panoramas: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Those with a heading, complete and in order of id; and those without."""
+    numbers = dict.fromkeys(["lon", "lat", "heading", "pitch", "roll"], float)
+    table = pd.DataFrame(panoramas).reindex(
+        columns=["panorama", *numbers, "captured", *_CAMERA_TEXTS]
+    )
+    table = table.astype(numbers).drop_duplicates("panorama").sort_values("panorama")
+    table["captured"] = pd.to_datetime(table["captured"], utc=True).dt.as_unit("us")
+    for column in _CAMERA_TEXTS:
+        table[column] = table[column].astype(object).fillna("")
+    headless = table["heading"].isna()
+    if headless.any():
+        logger.warning("Left out %d panoramas that have no heading.", headless.sum())
+    return table[~headless].reset_index(drop=True), table[headless]
+
+
+def _cameras(panoramas: pd.DataFrame, frame: LocalFrame, settings: LocateSettings) -> Cameras:
+    lon, lat = panoramas["lon"], panoramas["lat"]
+    tilt = turn(panoramas[["pitch", "roll"]].fillna(0)) * (settings.tilt != "never")
+    return Cameras(
+        xy=frame.xy(lon, lat),
+        heading=panoramas["heading"].to_numpy() + frame.north(lon, lat),
+        pitch=tilt[:, 0],
+        roll=tilt[:, 1],
+        height=np.full(len(panoramas), settings.camera_height_m or CAMERA_HEIGHT_M),
+        sequence=pd.factorize(panoramas["sequence"], sort=True)[0],
+        years=capture_years(panoramas),
+    )
+
+
+def _rays(
+    sightings: pd.DataFrame, panoramas: pd.DataFrame, thresholds: Mapping[str, float]
+) -> Rays:
+    """In an order that does not depend on the table's, and each sighting once."""
+    table = sightings.reindex(columns=["panorama", "x", "y", "label", "score"])
+    table = table.reset_index(drop=True).sort_values("score", ascending=False, kind="stable")
+    table = table.drop_duplicates(["panorama", "x", "y", "label"])
+    camera = pd.Index(panoramas["panorama"]).get_indexer(table["panorama"])
+    x, y, score = table[["x", "y", "score"]].to_numpy(float).T
+    threshold = table["label"].map(dict(thresholds)).astype(float).fillna(0.5).to_numpy()
+    strength = logit(np.clip(score, 1e-3, 1 - 1e-3)) - logit(np.clip(threshold, 1e-3, 1 - 1e-3))
+    rays = Rays(table.index.to_numpy(), camera, x, y, table["label"].to_numpy(object), strength)
+    rays = rays[np.lexsort((pd.factorize(rays.label, sort=True)[0], y, x, camera))]
+    return rays[(rays.camera >= 0) & (rays.strength > _FAINTEST)]
+
+
+def _poses(cameras: Cameras, panoramas: pd.DataFrame, frame: LocalFrame) -> pd.DataFrame:
+    lon, lat = frame.lonlat(cameras.xy)
+    return panoramas[["panorama"]].assign(
+        lon=lon,
+        lat=lat,
+        heading=(cameras.heading - frame.north(lon, lat)) % 360,
+        pitch=cameras.pitch,
+        roll=cameras.roll,
+        height_m=cameras.height,
+    )
