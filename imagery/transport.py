@@ -104,14 +104,17 @@ def host_of(url: str) -> str | None:
 
 
 class Transport(requests.Session):
-    """Pooled connections that use the system's proxies and certificates."""
+    """Pooled connections that use the system's proxies and certificates.
 
-    def __init__(self, connections: int, timeout_s: float) -> None:
+    For one thread at a time: truststore changes its SSL context during each handshake.
+    """
+
+    def __init__(self, timeout_s: float) -> None:
         super().__init__()
         self._timeouts = (min(_CONNECT_S, timeout_s), timeout_s)
         self.headers["User-Agent"] = f"RampGap/{version('rampgap')} (QGIS plugin; curb ramp survey)"
         for scheme in ("http://", "https://"):
-            self.mount(scheme, _SystemTrust(pool_connections=32, pool_maxsize=connections))
+            self.mount(scheme, _SystemTrust())
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         """Leave redirects to `ask`: requests would read their bodies however large."""

@@ -3,7 +3,8 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from typing import TypeVar
@@ -67,13 +68,14 @@ class Client:
         self._service = service
         self._parallel = parallel
         self._timeout_s = timeout_s() * slowness
-        self._transport = Transport(parallel, self._timeout_s)
+        self._idle: list[Transport] = []
         self._hosts: dict[str, _Host] = {}
         self._closed = threading.Event()
 
     def close(self) -> None:
         self._closed.set()
-        self._transport.close()
+        for transport in list(self._idle):
+            transport.close()
 
     def get(
         self,
@@ -92,9 +94,9 @@ class Client:
         for tries in count(1):
             reply = None
             try:
-                with host.slots:
+                with host.slots, self._transport() as transport:
                     self._await_turn(host)
-                    reply = self._transport.ask(url, params, authorization, max_bytes)
+                    reply = transport.ask(url, params, authorization, max_bytes)
                 result = read(reply)
                 break
             except RefusalError as error:
@@ -113,6 +115,17 @@ class Client:
         host.successes += 1
         host.failing = False
         return result
+
+    @contextmanager
+    def _transport(self) -> Iterator[Transport]:
+        try:
+            transport = self._idle.pop()
+        except IndexError:
+            transport = Transport(self._timeout_s)
+        try:
+            yield transport
+        finally:
+            self._idle.append(transport)
 
     def _wait(self, seconds: float) -> None:
         self._closed.wait(seconds)
