@@ -6,14 +6,15 @@ the first, and skips what the file already holds; that is all there is to resumi
 
 import logging
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
+from .. import geo
 from ..errors import InputError
 from ..geo.arrays import pairs_between
 from ..geo.frame import LocalFrame
@@ -91,6 +92,18 @@ def list_photos(source: Source, places: PlacesInput | None) -> pd.DataFrame:
     return as_frame([])
 
 
+@contextmanager
+def _geo_kept_quiet() -> Iterator[None]:
+    """Its remarks on a first pass would be repeated, or belied, by those on the last."""
+    geo_logger = logging.getLogger(geo.__name__)
+    level = geo_logger.level
+    geo_logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        geo_logger.setLevel(level)
+
+
 @dataclass
 class _Run:
     survey: Survey
@@ -125,9 +138,10 @@ class _Run:
 
         # Doubt goes by the model's own thresholds, so that the user's need no further inference.
         own = LocateSettings(thresholds=self.info.thresholds)
-        corners = fuse(
-            self.survey, self.places, own, only=self.wanted, unread=self.available
-        ).corners
+        with _geo_kept_quiet():
+            corners = fuse(
+                self.survey, self.places, own, only=self.wanted, unread=self.available
+            ).corners
         lost = [each.panorama for each in self.failures]
         in_doubt = corners[corners["in_doubt"]]
         further = choose(self.survey, in_doubt, VIEWS_IN_DOUBT, self.wanted, without=lost)

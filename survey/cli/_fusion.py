@@ -19,7 +19,7 @@ _OPTIONS = [
     click.option("--overpass-url", help="The Overpass server that supplies an area's streets."),
     click.option(
         "--threshold",
-        type=click.FloatRange(0, 1),
+        type=float,
         help="Report findings from this fused score; lower finds more, and more false ones.",
     ),
     click.option("--cluster-distance", help="Group missing ramps this near, such as '300 ft'."),

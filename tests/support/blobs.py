@@ -3,7 +3,7 @@
 import io
 import time
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -47,7 +47,7 @@ def write_blob_photos(town, folder):
 
 
 def blob_photos(town):
-    """The town's views for a loopback service, each drawn when it is asked for."""
+    """The town's views for a loopback service, each drawn when it is first asked for."""
     from support.services import Photo
 
     return [
@@ -59,7 +59,7 @@ def blob_photos(town):
                 author="Émile",
                 licence="CC-BY-SA-4.0",
             ),
-            partial(blob_picture, town, view),
+            cache(partial(blob_picture, town, view)),
         )
         for number, view in enumerate(town.views)
     ]
