@@ -138,7 +138,7 @@ def _districts(districts: Districts | None, points: Shapes, frame: LocalFrame) -
     area = _containing(points, shapes, -shapely.area(shapes), "districts")
     if outside := int((area < 0).sum()):
         logger.warning("%d ramps lie outside every district.", outside)
-    return np.where(area < 0, None, features["value"].to_numpy(object)[area]).tolist()
+    return np.append(features["value"].to_numpy(object), [None])[area].tolist()
 
 
 def _containing(points: Shapes, areas: Shapes, merit: Floats, name: str) -> Ints:

@@ -4,6 +4,7 @@ Each kind is put in a fixed random order, and only the judged head of that order
 given elsewhere, such as on the best-scored findings, therefore cannot flatter the figures.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import takewhile
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .file import Survey
-from .verdicts import Place
+from .verdicts import Layer, Place
 
 _DRAWS = 20_000
 
@@ -26,14 +27,6 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Audit:
-    sample: list[Place]
-    precision: Rate | None
-    recall: Rate | None
-    summary: str
-
-
-@dataclass(frozen=True)
 class Tally:
     population: int
     judged: int
@@ -41,20 +34,43 @@ class Tally:
     """At how many of the judged places a ramp is truly missing."""
 
 
-def audit(survey: Survey, size: int) -> Audit:
-    findings = survey.query("SELECT id, verdict, corner FROM missing_ramps WHERE origin = 'model'")
-    passed = survey.query(
-        "SELECT id, verdict FROM corners WHERE scanned_status IN ('ramp_seen', 'no_ramp_expected')"
-    )
-    for rows in (findings, passed):
-        rows.sort(key=lambda row: _lot(row["id"]))
-    sample = [Place("missing_ramps", row["id"]) for row in findings[:size]]
-    sample += [Place("corners", row["id"]) for row in passed[:size]]
-    flagged_corners = len({row["corner"] or row["id"] for row in findings})
-    tallies = [_tally([row["verdict"] for row in rows]) for rows in (findings, passed)]
-    precision, recall = estimate_rates(tallies[0], tallies[1], flagged_corners)
-    sample.sort(key=lambda place: _lot(place.id)[::-1])
-    return Audit(sample, precision, recall, _summary(precision, recall))
+class Audit:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._version: int | None = None
+        self._orders: dict[Layer, list[str]] = {}
+        self._flagged_corners = 0
+
+    def sample(self, size: int) -> list[Place]:
+        """That many of each kind, shuffled together."""
+        self._draw()
+        places = [Place(layer, id_) for layer, ids in self._orders.items() for id_ in ids[:size]]
+        return sorted(places, key=lambda place: _lot(place.id)[::-1])
+
+    def rates(self) -> tuple[Rate | None, Rate | None]:
+        self._draw()
+        findings, passed = map(self._tally, self._orders)
+        return estimate_rates(findings, passed, self._flagged_corners)
+
+    def _draw(self) -> None:
+        """Only a scan changes what there is to draw from, and that is another connection's work."""
+        [[version]] = self._survey.query("PRAGMA data_version")
+        if version == self._version:
+            return
+        findings = self._survey.query("SELECT id, corner FROM missing_ramps WHERE origin = 'model'")
+        passed = self._survey.query(
+            "SELECT id FROM corners WHERE scanned_status IN ('ramp_seen', 'no_ramp_expected')"
+        )
+        self._orders["missing_ramps"] = sorted((row["id"] for row in findings), key=_lot)
+        self._orders["corners"] = sorted((row["id"] for row in passed), key=_lot)
+        self._flagged_corners = len({row["corner"] or row["id"] for row in findings})
+        self._version = version
+
+    def _tally(self, layer: Layer) -> Tally:
+        sql = f"SELECT id, verdict FROM {layer} WHERE verdict IS NOT NULL"  # nosec B608
+        verdicts, order = dict(map(tuple, self._survey.query(sql))), self._orders[layer]
+        head = Counter(takewhile(bool, map(verdicts.get, order)))
+        return Tally(len(order), head.total() - head["unsure"], head["confirmed"])
 
 
 def estimate_rates(
@@ -78,13 +94,20 @@ def estimate_rates(
     return precision, _rate(found / (found + missed), recalls, findings.judged + passed.judged)
 
 
+def in_words(precision: Rate | None, recall: Rate | None) -> str:
+    if precision is None:
+        return "Judge the sample from its start, skipping none, to learn this city's error rate."
+    text = f"Of the findings, {_percent(precision)} are real, going by {precision.judged} judged."
+    if recall is not None:
+        text += (
+            f" Of the corners in clear view that lack a ramp, {_percent(recall)} were found, going "
+            f"by {recall.judged - precision.judged} passed corners as well."
+        )
+    return f"{text} The ranges are 95% intervals."
+
+
 def _lot(place: str) -> bytes:
     return blake2b(place.encode(), digest_size=8).digest()
-
-
-def _tally(verdicts: list[str | None]) -> Tally:
-    head = [verdict for verdict in takewhile(bool, verdicts) if verdict != "unsure"]
-    return Tally(len(verdicts), len(head), head.count("confirmed"))
 
 
 def _plausible_counts(tally: Tally, random: np.random.Generator) -> NDArray[np.int64]:
@@ -96,18 +119,6 @@ def _plausible_counts(tally: Tally, random: np.random.Generator) -> NDArray[np.i
 def _rate(value: float, draws: NDArray[np.float64], judged: int) -> Rate:
     low, high = np.quantile(draws, [0.025, 0.975]).tolist()
     return Rate(value, min(low, value), max(high, value), judged)
-
-
-def _summary(precision: Rate | None, recall: Rate | None) -> str:
-    if precision is None:
-        return "Judge the sample from its start, skipping none, to learn this city's error rate."
-    text = f"Of the findings, {_percent(precision)} are real, going by {precision.judged} judged."
-    if recall is not None:
-        text += (
-            f" Of the corners in clear view that lack a ramp, {_percent(recall)} were found, going "
-            f"by {recall.judged - precision.judged} passed corners as well."
-        )
-    return f"{text} The ranges are 95% intervals."
 
 
 def _percent(rate: Rate) -> str:

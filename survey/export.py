@@ -1,7 +1,7 @@
 """A survey's layers as files for other programs, with the credits that must go with them."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -62,7 +62,7 @@ def credits_of(survey: Survey) -> list[str]:
         authors.setdefault(terms, []).extend([author] if author else [])
     credits += [_imagery(terms, names) for terms, names in authors.items() if terms or names]
     if streets := survey.setting("streets_credit"):
-        credits.append(f"Streets: {streets.rstrip('.')}.")
+        credits.append(f"{streets}.")
     if model := survey.setting("model"):
         credits.append(f"Model: {model['name']}. Trained on: {model['trained_on'].rstrip('.')}.")
     return credits
@@ -98,7 +98,7 @@ def _for_export(survey: Survey, layer: str, everything: bool) -> pd.DataFrame:
         return frame
     if layer in ("ramps", "missing_ramps"):
         return frame[~frame["verdict"].isin(DROPPED)]
-    emptied: Mapping[str, str] = {"clusters": "missing", "packages": "ramps"}
+    emptied = {"clusters": "missing", "packages": "ramps", "programme": "ramps"}
     return frame[frame[emptied[layer]] > 0] if layer in emptied else frame
 
 

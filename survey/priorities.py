@@ -90,7 +90,7 @@ def _store(survey: Survey, scheme: Scheme, ranked: pd.DataFrame, plan: Plan) -> 
     survey.update("missing_ramps", ranked)
     survey.sync("packages", plan.packages)
     survey.set_setting("scheme", json.loads(scheme.to_json()))
-    tallies.refresh(survey, corners=())
+    tallies.start_programme(survey)
     totals = survey.query("SELECT year, district, ramps, cost FROM programme ORDER BY fid")
     return Ranking(survey.path, len(plan.packages), [Total(*row) for row in totals])
 

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from PIL import Image
 
 from . import tallies
-from .audit import Rate, audit
+from .audit import Audit, Rate, in_words
 from .evidence import picture_of, views_of
 from .file import Survey
 from .geopackage import point_of
@@ -101,6 +101,7 @@ class AuditPage:
 class Review:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
+        self._audit = Audit(survey)
 
     def counts(self) -> dict[str, int]:
         sql = "SELECT coalesce(verdict, 'unreviewed'), count(*) FROM missing_ramps GROUP BY verdict"
@@ -142,16 +143,17 @@ class Review:
         log = VerdictLog(self.survey)
         with self.survey.transaction():
             change = act(log)
-            tallies.refresh(self.survey, change.corners)
+            tallies.follow(self.survey, change)
             rows = {place: log.find(place) for place in change.places}
             changed = [_item(place.layer, row) for place, row in rows.items() if row]
             removed = [place.id for place, row in rows.items() if row is None]
             return Outcome(changed, removed, self.counts(), self.can_undo())
 
     def audit(self, size: int) -> AuditPage:
-        found, log = audit(self.survey, size), VerdictLog(self.survey)
-        items = [_item(place.layer, log.row(place)) for place in found.sample]
-        return AuditPage(items, found.precision, found.recall, found.summary)
+        log = VerdictLog(self.survey)
+        items = [_item(place.layer, log.row(place)) for place in self._audit.sample(size)]
+        rates = self._audit.rates()
+        return AuditPage(items, *rates, in_words(*rates))
 
     def _order(self, layer: Layer, show: Show) -> list[str]:
         """The ids of a queue, likeliest first."""

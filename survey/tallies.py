@@ -1,9 +1,9 @@
 """The statuses, counts and costs that follow from the findings that stand."""
 
-from collections.abc import Collection
+from typing import NamedTuple
 
 from .file import Survey
-from .verdicts import DROPPED, STANDING
+from .verdicts import DROPPED, STANDING, Change
 
 _AT_CORNER = "EXISTS (SELECT 1 FROM {} WHERE corner = corners.id AND {})"
 _MISSING = _AT_CORNER.format("missing_ramps", STANDING)
@@ -20,41 +20,64 @@ _RESTATE = f"""UPDATE corners SET status = CASE
     ELSE 'not_visible' END"""  # nosec B608
 
 
-def refresh(survey: Survey, corners: Collection[str] | None = None) -> None:
-    """Recount clusters, packages and years, and restate those corners, or else all."""
+class _Group(NamedTuple):
+    """A table whose rows each count some of the missing ramps."""
+
+    table: str
+    member: str
+    """SQL for the id of the row that a missing ramp belongs to."""
+    sums: dict[str, str]
+
+
+_COSTED = {"ramps": "count(*)", "cost": "sum(cost)"}
+_YEAR_AND_DISTRICT = "CASE WHEN package IS NOT NULL THEN json_array(year, district) END"
+_GROUPS = (
+    _Group("clusters", "cluster", {"missing": "count(*)"}),
+    _Group("packages", "package", _COSTED),
+    _Group("programme", _YEAR_AND_DISTRICT, _COSTED),
+)
+
+
+def refresh(survey: Survey) -> None:
+    """Restate every corner, and recount every cluster, package and year."""
     with survey.transaction():
-        if corners is None:
-            survey.query(_RESTATE)
-        for corner in corners or ():
-            survey.query(f"{_RESTATE} WHERE id = ?", corner)
-        _recount(survey, "clusters", "cluster", {"missing": "count(*)"})
-        _recount(survey, "packages", "package", {"ramps": "count(*)", "cost": "sum(cost)"})
-        _total_years(survey)
+        survey.query(_RESTATE)
+        for group in _GROUPS:
+            _recount(survey, group)
 
 
-def _recount(survey: Survey, layer: str, member: str, sums: dict[str, str]) -> None:
-    """`sums` starts with the count; the others have no value when that is 0."""
-    stored = survey.query(f"SELECT id, {', '.join(sums)} FROM {layer}")  # nosec B608
-    if not stored:
-        return
-    totals = f"SELECT {member}, {', '.join(sums.values())} FROM missing_ramps WHERE {STANDING}"  # nosec B608
-    counted = {key: values for key, *values in survey.query(f"{totals} GROUP BY 1")}
-    for key, *old in stored:
-        new = counted.get(key, [0] + [None] * (len(sums) - 1))
-        if new != old:
-            survey.put(layer, {"id": key, **dict(zip(sums, new, strict=True))})
+def follow(survey: Survey, change: Change) -> None:
+    """The same for just what one act of review has touched."""
+    for corner in change.corners:
+        survey.query(f"{_RESTATE} WHERE id = ?", corner)
+    for place in change.places:
+        for group in _GROUPS if place.layer == "missing_ramps" else ():
+            sql = f"SELECT {group.member} FROM missing_ramps WHERE id = ?"  # nosec B608
+            if not (rows := survey.query(sql, place.id)):
+                _recount(survey, group)  # The point is gone, and with it the trace of its group.
+            elif rows[0][0]:
+                _recount(survey, group, rows[0][0])
 
 
-def _total_years(survey: Survey) -> None:
-    if not survey.query("SELECT 1 FROM packages LIMIT 1"):
-        return
-    rows = survey.query(
-        "SELECT json_array(year, district) AS id, year, district, count(*) AS ramps, "  # nosec B608
-        f"sum(cost) AS cost FROM missing_ramps WHERE package IS NOT NULL AND {STANDING} "
-        "GROUP BY year, district ORDER BY year IS NULL, year, district"
+def start_programme(survey: Survey) -> None:
+    """Give each year and district of a new ranking its row, and count them and the packages."""
+    survey.delete("programme")
+    survey.query(
+        f"INSERT INTO programme (id, year, district) SELECT DISTINCT {_YEAR_AND_DISTRICT}, "  # nosec B608
+        "year, district FROM missing_ramps WHERE package IS NOT NULL "
+        "ORDER BY year IS NULL, year, district"
     )
-    stored = survey.query("SELECT id, year, district, ramps, cost FROM programme ORDER BY fid")
-    if rows != stored:
-        survey.delete("programme")
-        for row in rows:
-            survey.put("programme", dict(row))
+    for group in _GROUPS:
+        _recount(survey, group)
+
+
+def _recount(survey: Survey, group: _Group, only: str | None = None) -> None:
+    table, member, sums = group
+    totals = f"SELECT {member}, {', '.join(sums.values())} FROM missing_ramps WHERE {STANDING}"  # nosec B608
+    rows = survey.query(f"{totals} AND (?1 IS NULL OR {member} = ?1) GROUP BY 1", only)
+    counted = {key: values for key, *values in rows}
+    nothing = [0, None][: len(sums)]
+    stored = f"SELECT id, {', '.join(sums)} FROM {table} WHERE ?1 IS NULL OR id = ?1"  # nosec B608
+    for key, *old in survey.query(stored, only):
+        if (new := counted.get(key, nothing)) != old:
+            survey.put(table, {"id": key, **dict(zip(sums, new, strict=True))})

@@ -113,13 +113,17 @@ class VerdictLog:
         row, entries = self.find(place), self.history(place)
         entries = self._corner_entry(place, lasting=bool(entries)) + entries
         positions = [(e["to_lon"], e["to_lat"]) for e in entries if e["to_lon"] is not None]
-        before = {row["corner"]} - {None} if row else set()
+        before = {row["corner"]} if row and row["corner"] else set()
         if row is not None and row["found_lon"] is not None:
             positions.insert(0, (row["found_lon"], row["found_lat"]))
         if not positions:
             self._survey.delete(place.layer, id=place.id)
             return before
-        values = {"id": place.id, "geom": point_blob(*positions[-1]), **_verdict_of(entries)}
+        values: dict[str, Any] = {
+            "id": place.id,
+            "geom": point_blob(*positions[-1]),
+            **_verdict_of(entries),
+        }
         if row is None or row["found_lon"] is None:
             values |= {"origin": "added", **self._corner_at(*positions[-1])}
         elif values["geom"] != row["geom"]:
@@ -127,7 +131,7 @@ class VerdictLog:
             corner = self._corner_at(*positions[-1])
             values |= corner if corner != self._corner_at(*point_of(row["geom"])) else {}
         self._survey.put(place.layer, values)
-        return before | {values.get("corner")} - {None}
+        return before | {values["corner"]} if values.get("corner") else before
 
     def _corner_entry(self, place: Place, lasting: bool) -> list[sqlite3.Row]:
         """The verdict on a corner that gave rise to this point, if it stands or must last."""

@@ -36,6 +36,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @click.pass_obj
 def command(
     reporter: Reporter,
+    /,
     ramps: Path,
     scheme_file: Path | None,
     factors: tuple[str, ...],
