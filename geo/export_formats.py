@@ -17,7 +17,10 @@ Layers = Mapping[str, pd.DataFrame]
 
 SHAPEFILE_NAMES = {
     "intersection": "intersectn",
-    "corners_seen": "corn_seen",
+    "corners_seen": "seen",
+    "corners_unseen": "unseen",
+    "missing_rate": "miss_rate",
+    "worth_visit": "visit",
     "scanned_status": "scan_stat",
     "captured_before": "capt_old",
     "captured_after": "capt_new",

@@ -1,5 +1,6 @@
 """A city's rules for ranking and scheduling, and the JSON file that keeps them."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -35,13 +36,13 @@ class Band(_Part):
 
 
 class Range(_Part):
-    at_least: float
+    at_least: Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]
     share: Share
 
 
 class Factor(_Part):
     name: str
-    weight: Annotated[float, msgspec.Meta(ge=0)]
+    weight: Annotated[float, msgspec.Meta(ge=0, le=1e6)]
     layers: list[Layer]
     bands: list[Band] = []
     field: str | None = None
@@ -111,12 +112,12 @@ class Scheme(_Part, omit_defaults=False, kw_only=True):
 def read_scheme(path: Path = _FEDERAL) -> Scheme:
     """The scheme in that file, or else the federal preset."""
     try:
-        scheme = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Scheme)
+        scheme = msgspec.convert(json.loads(path.read_text("utf-8-sig")), Scheme, strict=False)
     except FileNotFoundError as error:
         raise InputError(f"There is no scheme file {path}; check the name.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"The scheme {path} is not UTF-8 text; save it as UTF-8.") from error
-    except msgspec.DecodeError as error:
+    except (json.JSONDecodeError, msgspec.ValidationError) as error:
         raise InputError(f"The scheme {path} needs mending: {error}.") from error
     for layer in scheme.layers():
         layer.path = str(path.absolute().parent / layer.path)

@@ -76,12 +76,14 @@ def _ramps_a_year(programme: Programme, count: int) -> int | None:
 
 def _packages(ramps: GeoDataFrame, xy: Floats, distance: float, largest: int) -> Ints:
     """A package number for each ramp; 0 is the package that holds the most urgent one."""
-    # An override's ramps are packaged apart, so that no others jump the queue with them.
-    kind = ramps.groupby(["override", "fixed_year"], dropna=False).ngroup().to_numpy()
+    site = components(len(xy), *pairs_within(xy, _ONE_INTERSECTION_M))
+    # Overrides and tiers are packaged apart, so that no others jump the queue with them; but an
+    # intersection is built at once, in its best tier.
+    kinds = ramps.assign(tier=ramps["tier"].groupby(site).transform("min"))
+    kind = kinds.groupby(["override", "fixed_year", "tier"], dropna=False).ngroup().to_numpy()
     first, second = pairs_within(xy, distance)
     alike = kind[first] == kind[second]
     cluster = components(len(xy), first[alike], second[alike])
-    site = components(len(xy), *pairs_within(xy, _ONE_INTERSECTION_M))
     site_xy = group_means(site, xy, site.max() + 1)[site]
     rank = ramps["rank"].to_numpy()
     by_cluster = np.lexsort((rank, cluster))

@@ -92,11 +92,13 @@ def _for_export(survey: Survey, layer: str, everything: bool) -> pd.DataFrame:
     frame = survey.read(layer).drop(columns=_WORKING_COLUMNS, errors="ignore")
     if layer == "programme":
         frame = frame.drop(columns="id")
+    elif len(frame) and survey.setting("imported"):  # No model has filled in its columns.
+        frame = frame.dropna(axis="columns", how="all")
     if "rank" in frame:
         frame = frame.sort_values("rank", kind="stable")
     if everything:
         return frame
-    if layer in ("ramps", "missing_ramps"):
+    if layer in ("ramps", "missing_ramps") and "verdict" in frame:
         return frame[~frame["verdict"].isin(DROPPED)]
     emptied = {"clusters": "missing", "packages": "ramps", "programme": "ramps"}
     return frame[frame[emptied[layer]] > 0] if layer in emptied else frame

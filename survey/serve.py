@@ -114,6 +114,7 @@ def serve(path: Path | str, requests: Iterable[bytes], replies: BinaryIO) -> Non
         for line in filter(bytes.strip, requests):
             replies.write(msgspec.json.encode(_reply(review, line)) + b"\n")
             replies.flush()
+        survey.checkpoint()  # A map that was being drawn may have held the last one back.
 
 
 def _reply(review: Review, line: bytes) -> dict[str, object]:

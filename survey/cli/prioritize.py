@@ -87,5 +87,9 @@ def _by_year(totals: "list[Total]") -> list[str]:
         districts = list(group)
         line = f"{year or 'Not scheduled'}: {sum(each.ramps for each in districts):,} ramps"
         cost = sum(each.cost or 0 for each in districts)
-        lines.append(f"{line}, costing {cost:,.0f}" if cost else line)
+        line += f", costing {cost:,.0f}" if cost else ""
+        shares = "; ".join(
+            f"{each.district}: {each.ramps:,}" for each in districts if each.district
+        )
+        lines.append(f"{line} ({shares})" if shares else line)
     return lines

@@ -123,6 +123,7 @@ def test_an_unfit_layer_is_named(tmp_path, shape, change, message):
     [
         ({"wieght": 3}, r"unknown field `wieght` - at `\$.factors\[0\]`"),
         ({"weight": -1}, "weight"),
+        ({"weight": float("nan")}, "weight"),
         ({"bands": [{"within": "a stroll", "share": 1}]}, r"not a distance.*bands\[0\]"),
         ({"bands": [{"within": "5 m", "share": 50}]}, "share"),
         ({"values": {"a": 1}}, "just one of"),

@@ -9,7 +9,8 @@ from support.findings import findings
 
 def planned(spots, columns=None, **programme):
     usual = {"rank": np.arange(len(spots)) + 1, "override": None, "fixed_year": np.nan}
-    ramps = findings("M", spots, district=None, **usual | (columns or {}))
+    usual |= {"tier": np.nan, "district": None}
+    ramps = findings("M", spots, **usual | (columns or {}))
     plan = plan_work(ramps, Programme(first_year=2030, **programme))
     return ramps.join(plan.ramps), plan.packages.set_index("id")
 
@@ -50,6 +51,11 @@ def test_paving_fixes_the_year_and_takes_its_room(caplog):
 def test_neighbours_do_not_ride_on_a_request():
     ramps, _ = planned(groups(3), {"override": ["Request", None, None]})
     assert ramps["package"].tolist() == ["P1", "P2", "P2"]
+
+
+def test_tiers_are_packaged_apart_but_an_intersection_stays_whole():
+    ramps, _ = planned([(0, 0), (14, 0), (80, 0)], {"tier": [1, 5, 5]})
+    assert ramps["package"].tolist() == ["P1", "P1", "P2"]
 
 
 def test_a_long_cluster_is_cut_between_intersections():
