@@ -7,11 +7,11 @@ from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
-import pyproj
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..errors import InputError
 from .export_formats import FORMATS, Format
+from .layers import parse_crs
 
 log = logging.getLogger(__name__)
 
@@ -89,10 +89,10 @@ def _install(draft: Path, out: Path, form: Format) -> None:
 def _reprojected(frame: pd.DataFrame, crs: str) -> pd.DataFrame:
     if not isinstance(frame, gpd.GeoDataFrame):
         return frame
-    try:
-        moved = frame.to_crs(crs)
-    except pyproj.exceptions.ProjError as error:
-        raise InputError(f"{crs!r} is no usable CRS; give a code such as EPSG:2926.") from error
+    target = parse_crs(crs)
+    if not (target.is_geographic or target.is_projected):
+        raise InputError(f"{target.name} is no CRS for a map; give a code such as EPSG:2926.")
+    moved = frame.to_crs(target)
     if moved.bounds.isin([float("inf"), float("-inf")]).any(axis=None):
         raise InputError(f"These places lie outside {moved.crs.name}; choose a CRS of this area.")
     return moved

@@ -21,6 +21,8 @@ from .schema import TABLES
 from .verdicts import DROPPED
 
 _RESULTS = ["rank", "priority", "tier", "override", "parts", "package", "year", "cost", "district"]
+_EXPORTED = ("lon", "lat", "x", "y", "credits")
+"""Columns that an export to a spreadsheet adds."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _as_findings(points: GeoDataFrame, path: Path) -> GeoDataFrame:
     if (points.count_coordinates() != 1).any():
         raise InputError(f"{path.name} must hold single points; choose a layer of missing ramps.")
     findings = GeoDataFrame(geometry=points.representative_point())
-    reserved = {"fid", "geom", "geometry", "lon", "lat", *TABLES["missing_ramps"].columns}
+    reserved = {"fid", "geom", "geometry", *_EXPORTED, *TABLES["missing_ramps"].columns}
     for name, values in points.drop(columns="geometry").items():
         plain = name.lower()
         is_key = plain == "id" and as_text(values).is_unique and all(as_text(values))

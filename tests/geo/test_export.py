@@ -153,7 +153,11 @@ def test_a_failure_leaves_the_old_files_whole(ramps, tmp_path, monkeypatch, endi
 
 @pytest.mark.parametrize(
     ("name", "crs", "message"),
-    [("a.kml", None, "end it with .shp"), ("a.shp", "EPSG:99999", "EPSG:2926")],
+    [
+        ("a.kml", None, "end it with .shp"),
+        ("a.shp", "EPSG:99999", "EPSG:2926"),
+        ("a.shp", "EPSG:5703", "for a map"),
+    ],
 )
 def test_refuses_what_it_cannot_write(ramps, tmp_path, name, crs, message):
     with pytest.raises(InputError, match=message):

@@ -71,6 +71,7 @@ def test_a_rejected_finding_drops_out_at_once(survey, scheme):
 
 def test_any_points_keep_their_own_fields(tmp_path, scheme):
     fields = {"ID": ["a", "b", "c"], "Year": [1999, 2000, 2001], "kind": ["no", "yes", "no"]}
+    fields["x"] = [7, 8, 9]
     points = saved(tmp_path / "audit.geojson", [(900, 0), (5, 0), (0, 0)], **fields)
     command = "prioritize", points, "--scheme", scheme, "--out", tmp_path / "out.gpkg"
     run(*command)
@@ -78,6 +79,8 @@ def test_any_points_keep_their_own_fields(tmp_path, scheme):
     run(*command, "--where", "kind = 'no'", "--overwrite")
     ranked = table(tmp_path / "out.gpkg")[["rank", "source_Year", "year"]]
     assert ranked.T.to_dict("list") == {"a": [2, 1999, 2030], "c": [1, 2001, 2030]}
+    run("export", tmp_path / "out.gpkg", "--out", tmp_path / "out.csv", "--crs", "EPSG:2926")
+    assert pd.read_csv(tmp_path / "out.csv")["source_x"].tolist() == [9, 7]
     ask(tmp_path / "out.gpkg", "verdict", item="a", verdict="confirmed")
     assert "never overwritten" in run(*command, "--overwrite")["message"]
 
