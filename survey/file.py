@@ -167,6 +167,8 @@ class Survey:
         return {row[0] for row in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
     def _create(self) -> None:
+        # Set only now. QGIS may turn it off later and then read without locks; turning it on
+        # again would make the file unreadable to those layers.
         self.query("PRAGMA journal_mode = WAL")
         with self.transaction():
             if self._tables():

@@ -37,9 +37,12 @@ def to_values(column: pd.Series, kind: str) -> list[Any]:
         else:
             values = np.datetime_as_string(times, "ms", timezone="UTC").astype(object)
         values[np.isnat(times)] = None
-    else:
-        values = column.to_numpy(object, na_value=None)
-    return [value.item() if isinstance(value, np.generic) else value for value in values.tolist()]
+        return values.tolist()
+    plain = column.to_numpy(object, na_value=None).tolist()
+    if column.dtype != object:
+        return plain
+    # SQLite would take a NumPy integer for a blob.
+    return [value.item() if isinstance(value, np.generic) else value for value in plain]
 
 
 def to_frame(rows: Sequence[Sequence[Any]], kinds: Mapping[str, str]) -> pd.DataFrame:

@@ -46,14 +46,14 @@ def write_blob_photos(town, folder):
     return folder
 
 
-def blob_photos(town):
+def blob_photos(town, first_id=1000):
     """The town's views for a loopback service, each drawn when it is first asked for."""
     from support.services import Photo
 
     return [
         Photo(
             Panorama(
-                *(str(1000 + number), "", view.lon, view.lat, view.heading),
+                *(str(number), "", view.lon, view.lat, view.heading),
                 captured=view.captured,
                 sequence="drive",
                 author="Émile",
@@ -61,7 +61,7 @@ def blob_photos(town):
             ),
             cache(partial(blob_picture, town, view)),
         )
-        for number, view in enumerate(town.views)
+        for number, view in enumerate(town.views, first_id)
     ]
 
 

@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime
 
 import geopandas as gpd
@@ -111,6 +112,16 @@ def test_a_reader_in_mid_read_does_not_hold_up_the_writer(survey):
         survey.sync("ramps", points("c"))
         assert [row[0] for row in unfinished] == ["a", "b"]
         assert reader.read("ramps")["id"].tolist() == ["c"]
+
+
+def test_a_reader_without_locks_as_in_qgis_sees_what_the_engine_writes(path):
+    with Survey.open(path, create=True) as survey:
+        survey.query("PRAGMA journal_mode = DELETE")
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&nolock=1", uri=True)) as reader:
+        assert reader.execute("SELECT id FROM ramps").fetchall() == []
+        with Survey.open(path, create=True) as survey:
+            survey.sync("ramps", points("a"))
+            assert reader.execute("SELECT id FROM ramps").fetchall() == [("a",)]
 
 
 def test_a_spatial_index_that_a_user_added_stays_right(survey):
