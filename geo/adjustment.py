@@ -11,16 +11,18 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsmr
 
-from .arrays import Floats, Ints, bearing_of, length, turn, unit
+from .arrays import Floats, Ints, bearing_of, group_sums, length, turn, unit
 from .projection import Noise
 from .rays import Cameras, Rays, land
 
 EAST, NORTH, HEADING, HEIGHT, PITCH, ROLL = range(6)
 
 _SEQUENCE_HEADING_DEG = 3.0
+_SEQUENCE_TILT_DEG = 1.5
 _SHARED_HEIGHT = 0.15
 _SHARED_TILT = 0.4
-_OUTLIER_SIGMAS = 2.5
+_OUTLIER_SIGMAS = 1.3
+_PRIOR_RAYS = 30
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def adjust(
 ) -> Cameras:
     """One robust Gauss-Newton step. Each ray shows the thing at `xy[group]`."""
     residual, by_pose, by_position = _linearise(current, rays, xy[group], marking)
-    weight = (1 + (residual**2).sum(axis=1) / (2 * _OUTLIER_SIGMAS**2)) ** -0.5
+    weight = _trust(residual)
     pose_slopes = _rows(by_pose * weight[:, None, None], rays.camera, len(recorded.xy))
     position_slopes = _rows(by_position * weight[:, None, None], group, len(xy))
     parts = _parts(recorded, freedom)
@@ -70,6 +72,52 @@ def adjust(
     )
 
 
+def triangulate(cameras: Cameras, rays: Rays, group: Ints, xy: Floats, noise: Noise) -> Floats:
+    """Move each thing to where its rays' angles fit best.
+
+    Averaging ground points pulls a thing towards the cameras, since a ray that falls short
+    looks more certain than one that falls long.
+    """
+    residual, _, slopes = _linearise(cameras, rays, xy[group], noise)
+    weighted = slopes * _trust(residual)[:, None, None] ** 2
+    normal = group_sums(group, np.einsum("nki,nkj->nij", weighted, slopes), len(xy))
+    pull = group_sums(group, np.einsum("nki,nk->ni", weighted, residual), len(xy))
+    return xy + np.linalg.solve(normal, pull[..., None])[..., 0].clip(-1, 1)
+
+
+def without_bias(cameras: Cameras, rays: Rays, xy: Floats, everyone: Rays) -> Rays:
+    """`everyone`, less the errors that recur in `rays`, which show the things at `xy`.
+
+    A detector that answers on a coarse grid errs alike all along each row and each column.
+    """
+    misses = _misses(cameras, rays, xy).clip(-3, 3)
+
+    def usual(miss: Floats, place: Floats, wanted: Floats) -> Floats:
+        places, number = np.unique(np.append(place, wanted), return_inverse=True)
+        own, count = number[: len(place)], len(places)
+        mean = group_sums(own, miss, count) / (np.bincount(own, None, count) + _PRIOR_RAYS)
+        return mean[number[len(place) :]]
+
+    return replace(
+        everyone,
+        x=everyone.x - usual(misses[:, 0], rays.x, everyone.x) / 360,
+        y=everyone.y - usual(misses[:, 1], rays.y, everyone.y) / 180,
+    )
+
+
+def _misses(cameras: Cameras, rays: Rays, xy: Floats) -> Floats:
+    """By how many degrees each ray passes to the right of its thing, and below it."""
+    landings, step = land(rays, cameras), xy - cameras.xy[rays.camera]
+    depression = np.degrees(np.arctan2(cameras.height[rays.camera], length(step)))
+    return np.column_stack(
+        [turn(landings.bearing - bearing_of(step)), landings.depression - depression]
+    )
+
+
+def _trust(residual: Floats) -> Floats:
+    return (1 + (residual**2).sum(axis=1) / (2 * _OUTLIER_SIGMAS**2)) ** -0.5
+
+
 def _pose(cameras: Cameras) -> Floats:
     height = np.log(cameras.height)
     return np.column_stack([cameras.xy, cameras.heading, height, cameras.pitch, cameras.roll])
@@ -79,21 +127,15 @@ def _linearise(
     cameras: Cameras, rays: Rays, xy: Floats, marking: Noise
 ) -> tuple[Floats, Floats, Floats]:
     """Each ray's miss in bearing and depression, and their slopes, in standard deviations."""
-    landings, height = land(rays, cameras), cameras.height[rays.camera]
+    height = cameras.height[rays.camera]
     step = xy - cameras.xy[rays.camera]
     range_m, bearing = np.maximum(length(step), 1.0), bearing_of(step)
-    residual = np.column_stack(
-        [
-            turn(landings.bearing - bearing),
-            landings.depression - np.degrees(np.arctan2(height, range_m)),
-        ]
-    )
     across = np.degrees(1 / range_m)
     along = np.degrees(height / (range_m**2 + height**2))
     by_position = np.stack(
         [unit(bearing + 90) * across[:, None], -unit(bearing) * along[:, None]], axis=1
     )
-    right, ahead = unit(landings.bearing - cameras.heading[rays.camera]).T
+    right, ahead = unit(bearing - cameras.heading[rays.camera]).T
     by_pose = np.zeros((len(rays), 2, 6))
     by_pose[:, :, [EAST, NORTH]] = -by_position
     by_pose[:, 0, HEADING] = -1
@@ -103,7 +145,11 @@ def _linearise(
     sigma = np.column_stack(
         [marking.across(range_m) * across, marking.along(range_m, height) * along]
     )
-    return residual / sigma, by_pose / sigma[..., None], by_position / sigma[..., None]
+    return (
+        _misses(cameras, rays, xy) / sigma,
+        by_pose / sigma[..., None],
+        by_position / sigma[..., None],
+    )
 
 
 def _rows(slopes: Floats, owner: Ints, owners: int) -> sparse.csr_array:
@@ -127,6 +173,8 @@ def _parts(cameras: Cameras, freedom: Freedom) -> sparse.csr_array:
         columns.append(sparse.coo_array((sizes, (rows, np.tile(by, len(effects)))), shape))
 
     shared(cameras.sequence, {HEADING: _SEQUENCE_HEADING_DEG})
+    shared(cameras.sequence, {PITCH: _SEQUENCE_TILT_DEG})
+    shared(cameras.sequence, {ROLL: _SEQUENCE_TILT_DEG})
     for by in (cameras.sequence, np.zeros(count, np.intp)):
         if freedom.height:
             shared(by, {HEIGHT: _SHARED_HEIGHT})

@@ -34,12 +34,12 @@ class Anchors:
     end: Ints
     """Index into the crossing ends, or -1."""
     distance_m: Floats
-    """To the nearest place where a ramp may belong; zero when no places are known."""
+    """To the nearest place where a ramp may belong; NaN when no places are known."""
 
 
 def anchor(xy: Floats, places: Places, frame: LocalFrame) -> Anchors:
     if places.intersections.empty:
-        return Anchors(np.full(len(xy), -1), np.zeros(len(xy)))
+        return Anchors(np.full(len(xy), -1), np.full(len(xy), np.nan))
     end, to_end = nearest(xy, frame.points(places.crossing_ends))
     bare = places.intersections[places.intersections["legs"] == 0]
     to_point = nearest(xy, frame.points(bare))[1] - _POINT_RADIUS_M
@@ -70,7 +70,7 @@ def _from_findings(xy: Floats, frame: LocalFrame) -> GeoDataFrame:
 
 
 def _fitted(xy: Floats, places: Places, frame: LocalFrame) -> GeoDataFrame:
-    """Turn each intersection's four assumed corners to suit its findings, then move each to its own."""
+    """Turn each set of four assumed corners to suit the findings, then move each to its own."""
     corners, centres = places.corners, frame.points(places.intersections)
     owner = pd.Index(places.intersections["id"]).get_indexer(corners["intersection"])
     spoke = frame.points(corners) - centres[owner]

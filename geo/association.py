@@ -6,8 +6,8 @@ from scipy.sparse import csr_array
 from .arrays import Floats, Ints, best_of_each, pairs_within
 from .rays import Estimates, inverse, times
 
-_GATE = 11.0
-"""Squared Mahalanobis distance: one true pair in 250 is further apart."""
+_GATE = 14.0
+"""Squared Mahalanobis distance: one true pair in a thousand is further apart."""
 _RAMP_VARIANCE = 0.2
 """However many views agree, two groups may have marked different parts of one ramp."""
 _SEEN_APART = 30.0

@@ -9,32 +9,58 @@ from .views import clarity
 from .visibility import Looks
 
 _SAME_VISIT_YEARS = 0.1
-_HIT = 0.9
-_SCORE_WEIGHT = 0.6
-_MISS_WEIGHT = 0.7
+_FAR = 1.35
+_SHARPNESS = 1.35
+_MISS_WEIGHT = {False: 0.15, True: 0.5}
+_NEWER_MISS = 3.0
+_STALE_A_YEAR = 0.5
+_MOST_STALE = 1.5
 _RANGE_BINS_M = np.arange(0.0, 30.0, 2.5)
 _USUAL_RECALL = 0.65
 _PRIOR_LOOKS = 20.0
 _AT_CORNER_M = 7.0
 _DEMOTION_M = 10.0
-_DEMOTION = {"ramp": 1.0, "missing": 4.0}
+_CROSSING_M = (5.0, 22.0)
+_LONE = 1.8
+_ASTRAY_MISSING = 3.0
+_PRIOR_THINGS = 30
 _SAME_SPOT_M = 2.0
 _SAME_END_M = 4.0
 _OUTVOTED = -2.0
 
 
 def weigh(fused: Fused, looks: Looks, from_corner_m: Floats) -> Floats:
-    """One sighting at its threshold, from nearby and with nothing against it, comes to zero."""
-    count, rays = len(fused.xy), fused.rays
-    nearness = 0.4 + 0.6 * clarity(np.maximum(fused.range_m, 3.0))
-    worth = np.maximum(_HIT + _SCORE_WEIGHT * np.minimum(rays.strength, 3.0), -0.0) * nearness
-    support = group_sums(fused.group, worth, count)
-    against = group_sums(looks.place, _misses(fused, looks), count)
-    astray = np.clip((from_corner_m - _AT_CORNER_M) / _DEMOTION_M, 0, 1)
-    astray *= np.where(fused.missing, _DEMOTION["missing"], _DEMOTION["ramp"])
-    # Views of one place share their mistakes, so many count for less than their sum.
-    views = np.bincount(fused.group, minlength=count)
-    return (support - against - _HIT) / np.maximum(views, 1) ** 0.35 - astray
+    """One sighting at its threshold, from nearby and with nothing against it, comes to zero.
+
+    Views of one place share their mistakes, so evidence grows with the log of their number.
+    """
+    count, strength = len(fused.xy), fused.rays.strength
+    worth = np.exp(np.where(strength < 0, 1.2 * strength, 0.65 * np.minimum(strength, 3.0)))
+    worth *= 0.25 + 0.75 * clarity(np.maximum(fused.range_m, 3.0) * _FAR)
+    misses = group_sums(looks.place, _misses(fused, looks), count)
+    against = 1 + misses * np.where(fused.missing, _MISS_WEIGHT[True], _MISS_WEIGHT[False])
+    odds = _SHARPNESS * np.log(group_sums(fused.group, worth, count) / against)
+    return odds - _astray(fused, odds, from_corner_m) - _staleness(fused)
+
+
+def _astray(fused: Fused, odds: Floats, from_corner_m: Floats) -> Floats:
+    """The demotion for being at no corner, and at no crossing that has another end."""
+    solid = odds > 1
+    thing, _, distance = pairs_between(fused.xy, fused.xy[solid], _CROSSING_M[1])
+    paired = group_max(thing, distance > _CROSSING_M[0], len(odds)) > 0
+    far = np.clip((from_corner_m - _AT_CORNER_M) / _DEMOTION_M, 0, 1)
+    # With no map, being alone counts only as far as this survey's solid findings come in pairs.
+    usually_paired = (solid & paired).sum() / (solid.sum() + _PRIOR_THINGS)
+    lone = _LONE * ~paired * np.where(np.isnan(far), usually_paired, far)
+    return lone + _ASTRAY_MISSING * fused.missing * np.nan_to_num(far)
+
+
+def _staleness(fused: Fused) -> Floats:
+    """Kerbs get rebuilt, so what was last seen years before the rest is less sure."""
+    seen = newest(fused)
+    dated = np.isfinite(seen)
+    behind = np.where(dated, np.median(seen[dated]) - seen, 0) if dated.any() else dated * 0.0
+    return np.clip((behind - 2) * _STALE_A_YEAR, 0, _MOST_STALE)
 
 
 def newest(fused: Fused) -> Floats:
@@ -94,7 +120,9 @@ def _misses(fused: Fused, looks: Looks) -> Floats:
         others = np.bincount(fused.group, minlength=len(fused.xy))[looks.place] - hit
         sure = own & (others >= 2) & (could_see > 0.5)
         recall[own] = _recall(looks.range_m[sure], hit[sure], looks.range_m[own])
-    return -_MISS_WEIGHT * np.log1p(-recall * could_see) * ~hit
+    last_seen = newest(fused)[looks.place]
+    later = np.isfinite(last_seen) & (years[looks.camera] > last_seen + _SAME_VISIT_YEARS)
+    return -np.log1p(-recall * could_see) * ~hit * np.where(later, _NEWER_MISS, 1.0)
 
 
 def _recall(range_m: Floats, hit: Bools, at: Floats) -> Floats:

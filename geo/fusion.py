@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .adjustment import Freedom, adjust
+from .adjustment import Freedom, adjust, triangulate, without_bias
 from .arrays import Floats, Ints, group_max, length
 from .association import associate
 from .mounting import vote_on_mounting
@@ -12,12 +12,12 @@ from .projection import Noise
 from .rays import MAX_RANGE_M, Cameras, Rays, estimate, inverse, land
 from .sightings import MISSING_RAMP
 
-CONSUMER_GRADE = Noise(position_m=2.0, bearing_deg=3.0, depression_deg=1.5, height_share=0.05)
+CONSUMER_GRADE = Noise(position_m=2.0, bearing_deg=3.0, depression_deg=1.5, height_share=0.03)
 """What is assumed of a recorded pose until the views show better."""
-MARKING = Noise(position_m=0.3, bearing_deg=0.7, depression_deg=0.6, height_share=0.03)
+MARKING = Noise(position_m=0.08, bearing_deg=1.2, depression_deg=1.4, height_share=0.015)
 """What is left when the pose is right: where a detector marks a ramp, and uneven ground."""
 
-_ROUNDS = 3
+_ROUNDS = 4
 _PRIOR_CAMERAS = 4
 
 
@@ -47,6 +47,14 @@ def fuse(rays: Rays, recorded: Cameras, *, fit_height: bool, fit_tilt: bool) -> 
         seen, freedom = seen[shared], Freedom(pose_noise, fit_height, fit_tilt)
         xy = estimate(seen, cameras, MARKING).combined(group, len(things)).xy
         cameras = adjust(recorded, cameras, seen, group, xy, MARKING, freedom)
+        xy = triangulate(
+            cameras,
+            seen,
+            group,
+            estimate(seen, cameras, MARKING).combined(group, len(things)).xy,
+            MARKING,
+        )
+        rays = without_bias(cameras, seen, xy[group], rays)
         pose_noise = _pose_noise(recorded, cameras, seen.camera)
         doubt *= 0.6
     rays, group, count = _grouped(rays, cameras, _blend(pose_noise, doubt))
@@ -54,8 +62,9 @@ def fuse(rays: Rays, recorded: Cameras, *, fit_height: bool, fit_tilt: bool) -> 
     views = np.bincount(group, minlength=count)
     variance = inverse(things.information) @ [1, 0, 1] + 2 * pose_noise.position_m**2 / views
     missing = group_max(group, rays.label == MISSING_RAMP, count) > 0
-    range_m = length(things.xy[group] - cameras.xy[rays.camera])
-    return Fused(cameras, rays, range_m, group, things.xy, np.sqrt(variance), missing)
+    xy = triangulate(cameras, rays, group, things.xy, _blend(pose_noise, doubt))
+    range_m = length(xy[group] - cameras.xy[rays.camera])
+    return Fused(cameras, rays, range_m, group, xy, np.sqrt(variance), missing)
 
 
 def _remounted(rays: Rays, cameras: Cameras, fit_height: bool) -> Cameras:
@@ -91,14 +100,15 @@ def _pose_noise(recorded: Cameras, cameras: Cameras, camera: Ints) -> Noise:
     trust = tied.sum() / (tied.sum() + _PRIOR_CAMERAS)
 
     def spread(corrections: Floats, prior: float) -> float:
-        # Corrections understate errors: the prior shrinks them, and what neighbours share is unseen.
+        # Corrections understate errors: the prior shrinks them, and shared error is unseen.
         measured = 1.3 * 1.48 * np.median(np.abs(corrections[tied]))
         return float(max(trust * measured + (1 - trust) * prior, prior / 20))
 
+    turned = cameras.heading - recorded.heading
     tilt = np.column_stack([cameras.pitch - recorded.pitch, cameras.roll - recorded.roll])
     return Noise(
         spread(cameras.xy - recorded.xy, CONSUMER_GRADE.position_m),
-        spread(cameras.heading - recorded.heading, CONSUMER_GRADE.bearing_deg),
+        spread(turned - np.median(turned[tied]), CONSUMER_GRADE.bearing_deg),
         spread(tilt, CONSUMER_GRADE.depression_deg),
         CONSUMER_GRADE.height_share,
     )

@@ -171,14 +171,18 @@ def _usable(panoramas: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _cameras(panoramas: pd.DataFrame, frame: LocalFrame, settings: LocateSettings) -> Cameras:
     lon, lat = panoramas["lon"], panoramas["lat"]
     tilt = turn(panoramas[["pitch", "roll"]].fillna(0)) * (settings.tilt != "never")
+    years = capture_years(panoramas)
+    # Pictures of one month that name no sequence probably come from one vehicle.
+    month = np.nan_to_num(years * 12 + 0.1).astype(int)
+    sequence = panoramas["sequence"].where(panoramas["sequence"] != "", month)
     return Cameras(
         xy=frame.xy(lon, lat),
         heading=panoramas["heading"].to_numpy() + frame.north(lon, lat),
         pitch=tilt[:, 0],
         roll=tilt[:, 1],
         height=np.full(len(panoramas), settings.camera_height_m or CAMERA_HEIGHT_M),
-        sequence=pd.factorize(panoramas["sequence"], sort=True)[0],
-        years=capture_years(panoramas),
+        sequence=pd.factorize(sequence.astype(str), sort=True)[0],
+        years=years,
     )
 
 

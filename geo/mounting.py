@@ -18,7 +18,7 @@ _FARTHEST_M = 20.0
 _MIN_VOTES = 12.0
 _MIN_CAMERAS = 6
 _MAX_RAYS = 4000
-_SMALL_TURN_DEG = 8.0
+_SMALL_TURN_DEG = 16.0
 _SMOOTHING = np.outer([0.5, 1, 0.5], [0.5, 1, 0.5])
 
 
@@ -62,11 +62,11 @@ def _votes(camera_xy: Floats, step: Floats, label: np.ndarray) -> Floats:
 
 
 def _winner(votes: Floats) -> tuple[float, float]:
-    """A recorded heading stands unless another has twice its votes."""
+    """A large offset needs twice the votes of any small one, since junctions are symmetric."""
     small = np.abs(turn(_TURNS_DEG)) <= _SMALL_TURN_DEG
     if votes.max() < 2 * votes[:, small].max():
         votes = votes * small
     row, column = np.unravel_index(votes.argmax(), votes.shape)
     if votes[row, column] < _MIN_VOTES:
         return np.nan, 0.0
-    return _HEIGHTS_M[row], 0.0 if small[column] else _TURNS_DEG[column]
+    return _HEIGHTS_M[row], _TURNS_DEG[column]

@@ -7,10 +7,10 @@ plane `height_m` below the camera. Every function takes scalars or arrays.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from pyproj import Geod
 
-from .arrays import Floats
+Floats = NDArray[np.float64]
 
 CAMERA_HEIGHT_M = 2.5
 """A camera on a car's roof. Fusion starts from this, and estimates the real height."""
