@@ -98,11 +98,13 @@ def _layout(
         ],
     )
     page.text(
-        f"{method.caveat()}\n{method.credits(path)}", (0, page.height - 11, page.width, 14), 7.5
+        f"{method.caveat()}\n{method.credits(path, shown)}",
+        (0, page.height - 11, page.width, 14),
+        7.5,
     )
 
     _ranked_table(Page(layout, landscape=True), path, layers["missing_ramps"])
-    _method(Page(layout, landscape=True), path)
+    _method(Page(layout, landscape=True), path, shown)
     layout.undoStack().stack().clear()
     return layout
 
@@ -119,6 +121,9 @@ def _legend(page: Page, drawn: QgsLayoutItemMap, layers: Sequence[QgsVectorLayer
     legend.rstyle(QgsLegendStyle.Style.Subgroup).setTextFormat(text_format(10, bold=True))
     legend.rstyle(QgsLegendStyle.Style.SymbolLabel).setTextFormat(text_format(8.5))
     legend.setBoxSpace(0)
+    legend.setSymbolHeight(3)
+    legend.rstyle(QgsLegendStyle.Style.Symbol).setMargin(QgsLegendStyle.Side.Top, 3.6)
+    legend.rstyle(QgsLegendStyle.Style.SymbolLabel).setMargin(QgsLegendStyle.Side.Left, 3.5)
     page.place(legend, (page.width - _LEGEND_WIDTH, 18, _LEGEND_WIDTH, 100))
 
 
@@ -132,7 +137,7 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
     page.text(heading, (0, 0, page.width, 8), 14, bold=True)
     place = [
         Column(tr("Id"), "id", 34),
-        Column(tr("Streets"), "streets", 50),
+        Column(tr("Place"), "coalesce(streets, round($y, 5) || ', ' || round($x, 5))", 50),
         Column(tr("Corner"), "quadrant", 11),
     ]
     review = Column(tr("Review"), named("verdict", verdict_names()), 21)
@@ -140,7 +145,7 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
         why = "concat(nullif(override, '') || '; ', parts)"
         programme = [
             Column(tr("Package"), "package", 15),
-            Column(tr("Year"), "year", 9),
+            Column(tr("Year"), "to_string(year)", 9),
             Column(tr("Points"), "round(priority, 1)", 11, numeric=True),
             Column(tr("Why"), why, 80),
         ]
@@ -150,18 +155,18 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
         )
     else:
         evidence = [
-            Column(tr("Confidence"), "round(score * 100) || '%'", 18, numeric=True),
-            Column(tr("Views"), "views", 12, numeric=True),
+            Column(tr("Confidence"), "round(score * 100) || '%'", 18),
+            Column(tr("Views"), "views", 12),
             Column(tr("Newest picture"), "format_date(captured, 'yyyy-MM-dd')", 24),
         ]
         columns, order = [*place, review, *evidence], "-coalesce(score, 1)"
     add_table(page, (0, 9, page.width, page.height - 9), findings, columns, order, LISTED, TO_BUILD)
 
 
-def _method(page: Page, path: str | Path) -> None:
+def _method(page: Page, path: str | Path, shown: Sequence[QgsMapLayer]) -> None:
     width, top = page.width * 0.62, 10.0
     page.text(tr("Method"), (0, 0, width, 8), 14, bold=True)
-    for heading, text in method.method(path):
+    for heading, text in method.method(path, shown):
         page.text(heading, (0, top, width, 5), 10, bold=True)
         top += page.paragraph(text, 0, top + 5, width) + 8
 
@@ -187,4 +192,4 @@ def _method(page: Page, path: str | Path) -> None:
 
 _COUNTS = f"SELECT count(*) AS total, count(rank) AS ranked FROM missing_ramps WHERE {TO_BUILD}"  # nosec B608
 _YEARS = """SELECT year, sum(ramps) AS ramps, sum(cost) AS cost FROM programme
-GROUP BY year ORDER BY year IS NULL, year"""
+GROUP BY year HAVING sum(ramps) ORDER BY year IS NULL, year"""

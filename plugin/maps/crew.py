@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -24,6 +25,7 @@ from qgis.core import (
 
 from ..strings import tr
 from .layers import extent_of
+from .method import credits
 from .page import Page, own_project, write_pdf
 from .snapshot import ASPECT, snapshot
 from .source import TO_BUILD, MapError, plain
@@ -117,6 +119,7 @@ class _Pages(QgsAbstractLayoutIterator):
         self._path, self._sheets, self._beneath = path, sheets, beneath
         self._layout = QgsLayout(project)
         self._done = 0
+        self._credits = credits(path, beneath)
         self._numbers = QgsVectorLayer("Point?crs=EPSG:4326&field=number:integer", "", "memory")
         self._numbers.renderer().setSymbol(marker("equilateral_triangle", VERMILION, 4.8))
         label(
@@ -160,12 +163,14 @@ class _Pages(QgsAbstractLayoutIterator):
             16,
             bold=True,
         )
-        span = tr("Ramps {first} to {last} of {total}").format(
-            first=sheet.first, last=sheet.first + len(sheet.ramps) - 1, total=sheet.total
+        span = tr("Ramps: {total} · Sheet {sheet} of {sheets}").format(
+            total=sheet.total,
+            sheet=math.ceil(sheet.first / _A_PAGE),
+            sheets=math.ceil(sheet.total / _A_PAGE),
         )
         year = str(plain(first["year"]) or tr("Not scheduled"))
         page.text(
-            " · ".join(filter(None, (span, year, plain(first["district"])))),
+            " · ".join(filter(None, (year, plain(first["district"]), span))),
             (0, 8, page.width / 2, 5),
         )
         page.text(
@@ -187,6 +192,8 @@ class _Pages(QgsAbstractLayoutIterator):
             extent_of({"missing_ramps": self._numbers}),
             (0, 14, page.width, _MAP_HEIGHT),
         )
+
+        page.text(self._credits, (0, page.height - 2, page.width, 7), 6.5)
 
         top = _MAP_HEIGHT + 18
         height = (page.height - top) / _A_PAGE

@@ -17,6 +17,10 @@ _ALWAYS = ("missing_ramps", "ramps", "clusters")
 """Added even when empty, since a review can fill them."""
 
 
+_UNTICKS = {"packages": "clusters", "streets": "intersections", "panoramas": "panoramas"}
+"""When the first is added, the second would only be clutter."""
+
+
 def _titles() -> dict[str, str]:
     """By role, from the top of the map down. A role is a table's name, or `coverage`."""
     return {
@@ -56,31 +60,26 @@ def add_survey(path: str | Path, project: QgsProject) -> QgsLayerTreeGroup:
     if group is None:
         group = root.insertGroup(0, tr("RampGap: {name}").format(name=Path(path).stem))
 
-    position = 0
+    new = {}
     for role, title in _titles().items():
         table = "corners" if role == "coverage" else role
-        if role not in layers and table in available:
-            layer = open_layer(path, table, title)
-            if role in _ALWAYS or next(layer.getFeatures(), None) is not None:
-                layer.setCustomProperty(_ROLE, role)
-                style_layer(layer, role)
-                layers[role] = project.addMapLayer(layer, False)
-                node = group.insertLayer(min(position, len(group.children())), layer)
-                node.setExpanded(role in ("missing_ramps", "corners", "packages"))
-                node.setItemVisibilityChecked(role != "panoramas")
-                _make_way(role, layers, group)
-        position += role in layers
+        if role in layers or table not in available:
+            continue
+        layer = open_layer(path, table, title)
+        if role in _ALWAYS or next(layer.getFeatures(), None) is not None:
+            layer.setCustomProperty(_ROLE, role)
+            style_layer(layer, role)
+            layers[role] = project.addMapLayer(layer, False)
+            above = [other for other in _titles() if other in layers].index(role)
+            new[role] = group.insertLayer(min(above, len(group.children())), layer)
+            new[role].setExpanded(role in ("missing_ramps", "corners", "packages"))
+    for hidden in (_UNTICKS[role] for role in new if role in _UNTICKS):
+        node = root.findLayer(layers[hidden]) if hidden in layers else None
+        if node is not None:
+            node.setItemVisibilityChecked(False)
     if "packages" in layers:
         _follow_years(layers["packages"])
     return group
-
-
-def _make_way(role: str, layers: dict[str, QgsVectorLayer], group: QgsLayerTreeGroup) -> None:
-    """Untick the layer that a new one would only repeat."""
-    repeated = layers.get({"streets": "intersections"}.get(role, ""))
-    node = repeated and group.findLayer(repeated)
-    if node:
-        node.setItemVisibilityChecked(False)
 
 
 def _follow_years(packages: QgsVectorLayer) -> None:
@@ -106,7 +105,7 @@ def extent_of(layers: dict[str, QgsVectorLayer]) -> QgsRectangle:
         if role in layers and layers[role].featureCount():
             extent.combineExtentWith(layers[role].extent())
     if not extent.isNull():
-        extent.grow(max(0.0002, 0.04 * extent.height()))
+        extent.grow(max(0.0002, 0.04 * extent.height(), 0.03 * extent.width()))
     return extent
 
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from qgis.core import QgsMapLayer
 
 from ..strings import tr
 from .source import TO_BUILD, select, setting
@@ -30,7 +33,14 @@ def caveat() -> str:
     )
 
 
-def credits(path: str | Path) -> str:
+def credits(path: str | Path, shown: Sequence[QgsMapLayer]) -> str:
+    """For the pictures, the streets and whichever layers on the map state their rights."""
+    rights = [right for layer in shown for right in layer.metadata().rights()]
+    parts = dict.fromkeys([_imagery(path), setting(path, "streets_credit"), *rights])
+    return " · ".join(filter(None, parts))
+
+
+def _imagery(path: str | Path) -> str:
     sources = select(path, _CREDITS)
     if not sources:
         return ""
@@ -43,10 +53,10 @@ def credits(path: str | Path) -> str:
         names[_NAMED_AUTHORS:] = [more]
     days = sorted(day for row in sources for day in (row["first"], row["last"]) if day)
     span = tr(" to ").join(dict.fromkeys(days[:1] + days[-1:])) or tr("dates unknown")
-    return tr("Imagery ({dates}): {names}.").format(dates=span, names="; ".join(names))
+    return tr("Imagery ({dates}): {names}").format(dates=span, names="; ".join(names))
 
 
-def method(path: str | Path) -> list[tuple[str, str]]:
+def method(path: str | Path, shown: Sequence[QgsMapLayer]) -> list[tuple[str, str]]:
     """Headings and paragraphs."""
     dropped = select(path, _FINDINGS)[0]["dropped"]
     review = tr("Findings left out after review, as wrong or as not required: {count:,}.").format(
@@ -57,7 +67,7 @@ def method(path: str | Path) -> list[tuple[str, str]]:
         (tr("Review"), f"{headline(path)} {review}"),
         (tr("How they were ranked"), _ranking(setting(path, "scheme"))),
         (tr("Limits"), caveat()),
-        (tr("Credits"), credits(path)),
+        (tr("Credits"), credits(path, shown)),
     ]
     return [(heading, text) for heading, text in sections if text]
 
@@ -104,9 +114,8 @@ def _ranking(scheme: dict[str, Any] | None) -> str:
             )
         )
     for factor in scheme["factors"]:
-        lines.append(
-            f"• {factor['name']}: {_points(factor) if factor['layers'] else tr('not used')}"
-        )
+        points = _points(factor) if factor["layers"] else tr("not used")
+        lines.append(f"• {factor['name']}: {points}")
     return "\n".join(lines)
 
 
@@ -136,4 +145,5 @@ _CORNERS = f"""SELECT count(*) AS total, count(*) FILTER (WHERE status NOT IN {U
 FROM corners"""  # nosec B608
 _CREDITS = """SELECT author, licence, substr(min(captured), 1, 10) AS first,
     substr(max(captured), 1, 10) AS last
-FROM panoramas WHERE state = 'read' AND used IS NOT 0 GROUP BY author, licence ORDER BY count(*) DESC"""
+FROM panoramas WHERE state = 'read' AND used IS NOT 0
+GROUP BY author, licence ORDER BY count(*) DESC"""

@@ -12,7 +12,7 @@ from .source import select
 from .words import credit
 
 ASPECT = 1.6
-_SPAN = 48 / 360
+
 
 _BEST_VIEW = """SELECT x, y, band_left, band_top, band_right, band_bottom, jpeg, author, licence,
     substr(captured, 1, 10) AS day
@@ -42,12 +42,16 @@ def snapshot(path: str | Path, finding: str, width: int) -> Snapshot | None:
     if band.isNull():
         return None
     view = rows[0]
+    # A near spot lies low in the picture, and needs a wider view to show its surroundings.
+    span = min(
+        max(2 * (view["y"] - 0.5), 0.11), (view["band_bottom"] - view["band_top"]) / 2 * ASPECT
+    )
     # Pixels of the snapshot in one turn; the sphere is half as high as that.
-    turn, height = width / _SPAN, round(width / ASPECT)
+    turn, height = width / span, round(width / ASPECT)
     band_width = (view["band_right"] - view["band_left"]) * turn
     band_height = (view["band_bottom"] - view["band_top"]) * turn / 2
     below_top = (view["y"] - view["band_top"]) * turn / 2
-    top = min(max(height * 0.6 - below_top, height - band_height), 0)
+    top = min(max(height * 0.65 - below_top, height - band_height), 0)
     left = width / 2 - (view["x"] - view["band_left"]) * turn
 
     picture = QImage(width, height, QImage.Format.Format_RGB32)
@@ -56,7 +60,7 @@ def snapshot(path: str | Path, finding: str, width: int) -> Snapshot | None:
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     for seam in (-turn, 0, turn):
         painter.drawImage(QRectF(left + seam, top, band_width, band_height), band)
-    ring(painter, QPointF(width / 2, top + below_top), width / 7)
+    ring(painter, QPointF(width / 2, top + below_top), width / 8)
     painter.end()
 
     file = QBuffer()

@@ -10,11 +10,13 @@ from qgis.core import (
     QgsPalLayerSettings,
     QgsProperty,
     QgsRuleBasedRenderer,
+    QgsSimpleFillSymbolLayer,
     QgsSymbol,
     QgsTextFormat,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QFont
 
 from ..strings import tr
@@ -37,10 +39,9 @@ Rule = tuple[str, str, QgsSymbol]
 
 def style_layer(layer: QgsVectorLayer, name: str) -> None:
     """Give a layer the look of the survey's table of that name, or of `coverage`."""
-    if name in _STYLES:
-        _STYLES[name](layer)
-        layer.setMapTipTemplate(map_tip(layer, name))
-        layer.triggerRepaint()
+    _STYLES[name](layer)
+    layer.setMapTipTemplate(map_tip(name))
+    layer.triggerRepaint()
 
 
 def marker(
@@ -109,9 +110,6 @@ def _shrinking(
 
 def _missing_ramps(layer: QgsVectorLayer) -> None:
     confirmed = _shrinking(marker("equilateral_triangle", VERMILION, 4.8))
-    if "verdict" not in layer.fields().names():
-        draw(layer, [(tr("Missing ramp"), "", confirmed)])
-        return
     likely, unsure = marker("diamond", ORANGE, 3.8), marker("pentagon", YELLOW, 3.4)
     names = verdict_names()
     draw(
@@ -184,8 +182,12 @@ def _clusters(layer: QgsVectorLayer) -> None:
     draw(
         layer,
         [
-            (tr("Hot spot: more missing than usual"), "hot_spot", hot),
-            (tr("Cluster, with its count"), "ELSE", _area(QColor(YELLOW))),
+            (tr("Hot spot: more missing than usual"), "missing > 0 AND hot_spot", hot),
+            (
+                tr("Cluster, with its count"),
+                "missing > 0 AND hot_spot IS NOT TRUE",
+                _area(QColor(YELLOW)),
+            ),
         ],
     )
     label(
@@ -204,27 +206,41 @@ def years_of(layer: QgsVectorLayer) -> list[int]:
     return sorted(int(year) for year in values if year is not None)
 
 
+def _package(shade: str) -> QgsFillSymbol:
+    """From afar a package is smaller than its ramps' symbols, so it is widened and made solid."""
+    symbol = _area(QColor(shade))
+    from_afar = QgsProperty.fromExpression(f"@map_scale > {CLOSE_SCALE}")
+    for colour, width in ((INK, 3.0), (shade, 2.7)):
+        halo = QgsSimpleFillSymbolLayer(
+            QColor(shade), strokeColor=QColor(colour), strokeWidth=width
+        )
+        halo.setPenJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        halo.setDataDefinedProperty(halo.Property.PropertyLayerEnabled, from_afar)
+        symbol.appendSymbolLayer(halo)
+    return symbol
+
+
 def _packages(layer: QgsVectorLayer) -> None:
     years = years_of(layer)
     # More than five steps of lightness cannot be told apart, so later years share the last.
-    shades = ("#08306b", "#2171b5", "#6baed6", "#b3d3ea", "#e3eef8")
-    rules = [
-        (str(year), f"year = {year}", _area(QColor(shade))) for year, shade in zip(years, shades)
-    ]
+    shades = ("#253494", "#2c7fb8", "#41b6c4", "#a1dab4", "#ffffcc")
+    rules = [(str(year), f"year = {year}", _package(shade)) for year, shade in zip(years, shades)]
     if len(years) > len(shades):
         last = years[len(shades) - 1]
         rules[-1] = (f"{last}\N{EN DASH}{years[-1]}", f"year >= {last}", rules[-1][2])
     unscheduled = QgsFillSymbol.createSimple(
         {"style": "b_diagonal", "color": GREY, "outline_color": GREY}
     )
-    draw(layer, [*rules, (tr("Not scheduled"), "year IS NULL", unscheduled)])
+    rules.append((tr("Not scheduled"), "year IS NULL", unscheduled))
+    draw(layer, [(name, f"ramps > 0 AND {when}", symbol) for name, when, symbol in rules])
     label(
         layer,
         "id",
         Qgis.LabelPlacement.OutsidePolygons,
         text_format(8, True, "#08306b"),
         scaleVisibility=True,
-        minimumScale=CLOSE_SCALE * 6,
+        minimumScale=CLOSE_SCALE * 12,
+        dist=2,
     )
 
 

@@ -23,6 +23,7 @@ from .page import Box, Page
 from .styles import text_format
 
 _PADDING = 1.2
+_SHADE = QColor("#e8e8e8")
 
 
 @dataclass(frozen=True)
@@ -41,22 +42,23 @@ def add_table(
     columns: Sequence[Column],
     order: str,
     rows: int,
-    where: str = "TRUE",
+    where: str,
 ) -> None:
     table = QgsLayoutItemAttributeTable.create(page.layout)
     page.layout.addMultiFrame(table)
-    # Each setter reads the layer again, so the layer comes when there is little to read.
-    table.setMaximumNumberOfFeatures(1)
+    # The table must be empty while its columns change: QGIS would measure the old rows into
+    # the new columns, and write past the end of its array.
+    table.setFeatureFilter("FALSE")
+    table.setFilterFeatures(True)
     table.setVectorLayer(layer)
     room = (box[2] - len(columns) * (2 * _PADDING + 0.2)) / sum(column.width for column in columns)
     table.setColumns([_column(column, room) for column in columns])
-    table.setFeatureFilter(where)
-    table.setFilterFeatures(True)
+    table.setHeaderMode(QgsLayoutTable.HeaderMode.AllFrames)
     table.setMaximumNumberOfFeatures(rows)
     key = QgsLayoutTableColumn()
     key.setAttribute(order)
     table.setSortColumns([key])
-    table.refreshAttributes()
+    table.setFeatureFilter(where)
     _lay_out(page, box, table)
 
 
@@ -64,31 +66,28 @@ def add_rows(page: Page, box: Box, rows: Sequence[Sequence[str]]) -> None:
     """A table of fixed text: a row of headings, and then rows of a name and numbers."""
     table = QgsLayoutItemManualTable.create(page.layout)
     page.layout.addMultiFrame(table)
-    cells = [[QgsTableCell(text) for text in row] for row in rows[1:]]
+    cells = [[QgsTableCell(text) for text in row] for row in rows]
+    for heading in cells[0]:
+        heading.setTextFormat(text_format(8.5, bold=True))
+        heading.setBackgroundColor(_SHADE)
     for row in cells:
-        for cell in row[1:]:
-            cell.setHorizontalAlignment(Qt.AlignmentFlag.AlignRight)
-    width = box[2] / len(rows[0]) - 2 * _PADDING
+        for number in row[1:]:
+            number.setHorizontalAlignment(Qt.AlignmentFlag.AlignRight)
     table.setTableContents(cells)
-    table.setIncludeTableHeader(True)
-    table.setHeaders(
-        [_column(Column(text, "", 1, number > 0), width) for number, text in enumerate(rows[0])]
-    )
-    table.setColumnWidths([width] * len(rows[0]))
+    table.setColumnWidths([box[2] / len(rows[0]) - 2 * _PADDING] * len(rows[0]))
     _lay_out(page, box, table)
 
 
 def _lay_out(page: Page, box: Box, table: QgsLayoutTable) -> None:
     table.setHeaderTextFormat(text_format(8.5, bold=True))
     table.setContentTextFormat(text_format(8.5))
-    table.setHeaderMode(QgsLayoutTable.HeaderMode.AllFrames)
     table.setWrapBehavior(QgsLayoutTable.WrapBehavior.WrapText)
     table.setCellMargin(_PADDING)
     table.setVerticalGrid(False)
     table.setGridStrokeWidth(0.1)
     table.setGridColor(QColor("#bbbbbb"))
     shaded = QgsLayoutTableStyle()
-    shaded.enabled, shaded.cellBackgroundColor = True, QColor("#e8e8e8")
+    shaded.enabled, shaded.cellBackgroundColor = True, _SHADE
     table.setCellStyle(QgsLayoutTable.CellStyleGroup.HeaderRow, shaded)
     table.addFrame(page.place(QgsLayoutFrame(page.layout, table), box))
     table.setResizeMode(QgsLayoutMultiFrame.ResizeMode.RepeatUntilFinished)

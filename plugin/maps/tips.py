@@ -79,20 +79,15 @@ def _lines(table: str) -> list[tuple[str, str]]:
     }.get(table, [])
 
 
-def readable(expression: str, layer: QgsVectorLayer) -> bool:
-    """Whether the layer has the columns; one that did not come from a scan lacks many."""
-    return set(QgsExpression(expression).referencedColumns()) <= set(layer.fields().names())
-
-
 def _escaped(expression: str) -> str:
     return f"replace(replace(nullif(to_string({expression}), ''), '&', '&amp;'), '<', '&lt;')"
 
 
-def map_tip(layer: QgsVectorLayer, table: str) -> str:
-    lines = [line for line in _lines(table) if readable(line[1], layer)]
+def map_tip(table: str) -> str:
+    lines = _lines(table)
     if not lines:
         return ""
-    title = "coalesce(nullif(streets, ''), id)" if readable("streets", layer) else "id"
+    title = "id" if table == "panoramas" else "coalesce(streets, id)"
     parts = [f"<b>[% {_escaped(title)} %]</b>"]
     for name, expression in lines:
         start = QgsExpression.quotedString(f"<br>{html.escape(name)}: ")

@@ -50,7 +50,7 @@ class Loader(QObject):
         self._urgent: list[_Ask] = []
         self._thumbnails: deque[_Ask] = deque(maxlen=_WAITING_THUMBNAILS)
         self._asked: _Ask | None = None
-        self._halted = False
+        self._halted = self._held = False
         session.failed.connect(self._halt)
 
     def focus(self, item: Item, view: int, heat: bool, following: Item | None) -> None:
@@ -60,6 +60,13 @@ class Loader(QObject):
             self._urgent += [_picture(following, 0, _LARGE, heat), _details(following)]
         self._halted = False
         self._ask_next()
+
+    def hold(self, held: bool) -> None:
+        """Ask for nothing while an item may be vanishing, and afterwards forget what waited."""
+        if held != self._held:
+            self._held = held
+            self._urgent.clear()
+            self._thumbnails.clear()
 
     def details(self, item: Item) -> Details | None:
         return self._get(_details(item))
@@ -82,7 +89,9 @@ class Loader(QObject):
         return kept.get(ask)
 
     def _ask_next(self) -> None:
-        while self._asked is None and not self._halted and (self._urgent or self._thumbnails):
+        if self._halted or self._held:
+            return
+        while self._asked is None and (self._urgent or self._thumbnails):
             ask = self._urgent.pop(0) if self._urgent else self._thumbnails.popleft()
             if self._get(ask) is None:
                 self._asked = ask
@@ -99,4 +108,4 @@ class Loader(QObject):
 
     def _halt(self) -> None:
         """Otherwise each repaint would restart an engine that cannot run."""
-        self._asked, self._halted = None, True
+        self._asked, self._halted, self._held = None, True, False

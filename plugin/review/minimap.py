@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
+    QgsCsException,
     QgsPointXY,
     QgsRectangle,
 )
@@ -95,8 +97,10 @@ class MiniMap(QWidget):
         self.canvas.setCenter(centre)
         self.canvas.refresh()
         if self.follow.isChecked():
-            self._main.setCenter(_from_wgs84(self._main).transform(place))
-            self._main.refresh()
+            # The project's CRS may not reach this place, and the review must go on.
+            with suppress(QgsCsException):
+                self._main.setCenter(_from_wgs84(self._main).transform(place))
+                self._main.refresh()
 
     def _mirror(self) -> None:
         self.canvas.setLayers(self._main.layers())

@@ -224,6 +224,7 @@ class ReviewWindow(QWidget):
     def _change(self, op: str, then: Callable[[list[Item]], None], **fields: object) -> None:
         def saved(reply: Event) -> None:
             self._saving = False
+            self._loader.hold(False)
             changed = list(map(Item.of, reply["changed"]))
             self._say("")
             self._note_state(reply)
@@ -236,6 +237,7 @@ class ReviewWindow(QWidget):
         # A second key press before the reply would fall on the same item.
         if not self._saving:
             self._saving = True
+            self._loader.hold(op == "undo")
             self._session.request(op, saved, **fields)
 
     def _note_state(self, reply: Event) -> None:
