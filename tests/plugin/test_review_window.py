@@ -137,7 +137,6 @@ def test_no_verdict_falls_on_a_place_that_was_not_shown(review, survey):
     reviewer = review()
     shown = reviewer.window.current.item
     reviewer.press(Key.Key_C)
-    reviewer.press(Key.Key_R)  # before the reply
     reviewer.press(Key.Key_End)
     reviewer.press(Key.Key_R)  # before the picture
     reviewer.wait_until(lambda: reviewer.saved)
@@ -239,6 +238,25 @@ def test_a_crashed_engine_loses_nothing_and_starts_again(review, survey, wait_un
     reviewer.window.retry.click()
     second = reviewer.judge(Key.Key_R)
     assert verdicts(survey) == {first: ("confirmed", ""), second: ("rejected", "")}
+
+
+def test_a_verdict_that_was_not_saved_is_asked_for_again(review, survey, wait_until):
+    reviewer = review()
+    window, item = reviewer.window, reviewer.window.current
+    window.verdicts.given.emit("not_required", "")
+    assert window.current != item
+    wait_until(window.problem.isVisible)
+    assert "reason" in window.problem.text()
+    assert (window.current, verdicts(survey)) == (item, {})
+
+
+def test_closing_waits_for_the_last_verdict(review, survey, wait_until):
+    reviewer = review()
+    window, item = reviewer.window, reviewer.window.current
+    reviewer.press(Key.Key_C)
+    window.close()
+    wait_until(lambda: sip.isdeleted(window) or not window.isVisible())
+    assert (reviewer.saved, verdicts(survey)) == (1, {item.item: ("confirmed", "")})
 
 
 def test_a_file_that_is_no_survey_gives_the_engines_message(review, tmp_path, wait_until):

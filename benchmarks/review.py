@@ -1,0 +1,136 @@
+"""The review window, the layers and the council PDF with 20,000 findings, in real QGIS.
+
+Needs the QGIS that `make test` sets up.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "tests"))
+FINDINGS = 20_000
+
+
+def make_city(folder):
+    """A scanned town, repeated over 12 km, whose stored pictures have their real size."""
+    import io
+
+    import numpy as np
+    import pandas as pd
+
+    from rampgap.imagery.town import render
+    from rampgap.survey import Survey
+    from support.surveys import TOWN, scanned_survey
+
+    path, band = scanned_survey(folder), io.BytesIO()
+    render(TOWN, TOWN.views[0], 3072).crop((0, 672, 3072, 1152)).save(band, "JPEG", quality=55)
+    with Survey.open(path) as survey, survey.transaction():
+        survey.query("UPDATE pictures SET jpeg = ?", band.getvalue())
+        tables = {name: survey.read(name) for name in ("missing_ramps", "corners", "sightings")}
+        copies = -(-FINDINGS // len(tables["missing_ramps"]))
+        for name, frame in tables.items():
+            copy = np.repeat(np.arange(1, copies), len(frame))
+            frame = pd.concat([frame] * (copies - 1), ignore_index=True)
+            for column in {"id", "corner", "finding"} & set(frame):
+                frame[column] += pd.Series(copy).map("+{}".format)
+            if "geometry" in frame:
+                east, north = (
+                    frame.geometry.x + copy % 40 * 0.003,
+                    frame.geometry.y + copy // 40 * 0.003,
+                )
+                frame.geometry = type(frame.geometry).from_xy(east, north, crs=4326)
+            survey.append(name, frame)
+    return path
+
+
+def measure(path):
+    from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsProject
+    from qgis.gui import QgsMapCanvas
+
+    app = QgsApplication([], True)
+    app.initQgis()
+    from rampgap.plugin.engine.launcher import Engine
+    from rampgap.plugin.maps.council import add_layout, export_council_map
+    from rampgap.plugin.maps.layers import add_survey, zoom_to_survey
+    from rampgap.plugin.review.window import ReviewWindow
+
+    pauses = []
+
+    def wait(condition):
+        while not condition():
+            before = time.perf_counter()
+            app.processEvents()
+            pauses.append(time.perf_counter() - before)
+            time.sleep(0.001)
+
+    def idle(seconds):
+        end = time.perf_counter() + seconds
+        wait(lambda: time.perf_counter() > end)
+
+    def since(start):
+        return 1000 * (time.perf_counter() - start)
+
+    project, canvas, start = QgsProject.instance(), QgsMapCanvas(), time.perf_counter()
+    add_survey(path, project)
+    print(f"Adding the layers: {since(start):.0f} ms")
+    canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
+    canvas.setLayers(project.layerTreeRoot().checkedLayers())
+    canvas.show()
+    zoom_to_survey(path, canvas)
+    canvas.zoomScale(2000)
+    idle(1)
+
+    pauses.clear()
+    start = time.perf_counter()
+    window = ReviewWindow(Engine.find(), path, canvas)
+    window.show()
+    wait(lambda: window.viewer.ready)
+    print(f"Opening the review, to the first picture: {since(start):.0f} ms")
+    steps = []
+    for _ in range(20):
+        idle(0.7)
+        start, row = time.perf_counter(), window.gallery.row
+        window.verdicts.buttons["confirmed"].click()
+        wait(lambda row=row: window.gallery.row != row and window.viewer.ready)
+        window.viewer.repaint()
+        steps.append(since(start))
+    usual, worst = statistics.median(steps), max(steps)
+    print(f"A verdict, to the next picture: median {usual:.0f} ms, longest {worst:.0f} ms")
+    print(f"Longest pause of the window: {1000 * max(pauses):.0f} ms")
+    window.close()
+
+    start = time.perf_counter()
+    add_layout(path, project)
+    print(f"The editable layout: {since(start):.0f} ms")
+
+    start = time.perf_counter()
+    export_council_map(path, path.with_suffix(".pdf"))
+    print(f"The council PDF: {since(start):.0f} ms", flush=True)
+    os._exit(0)  # QGIS's objects cannot be freed in the order that Python would choose.
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "rampgap").symlink_to(ROOT)
+        variables = {
+            "RAMPGAP_PYTHON": sys.executable,
+            "QT_QPA_PLATFORM": "offscreen",
+            "QGIS_CUSTOM_CONFIG_PATH": name,
+            "XDG_CONFIG_HOME": name,
+        }
+        qgis = [ROOT / "tools/in_env.sh", ROOT / ".tools/qgis-3.44", "python"]
+        subprocess.run([*qgis, __file__, make_city(folder)], env=os.environ | variables, check=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        main()
+    else:
+        sys.path.insert(0, str(Path(sys.argv[1]).parent))
+        measure(Path(sys.argv[1]))
