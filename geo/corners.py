@@ -11,10 +11,12 @@ _MEDIAN_DEG = 28.0
 """Legs closer in direction than this are the two sides of one divided road."""
 _STRAIGHT_DEG = 150.0
 """Legs further apart than this form the top of a T."""
-_SETBACK_M = 2.5
+_SETBACK_M = 3.5
 """From the kerb line of the street alongside to the middle of the crossing."""
 _BEHIND_KERB_M = 0.5
 _FURTHEST_M = 14.0
+_ROUNDED_M = 2.0
+_RING_SETBACK_M = 10.0
 
 
 @dataclass(frozen=True)
@@ -48,16 +50,21 @@ def lay_out(legs: Legs, half_width: Floats) -> Layout:
     ahead = unit(legs.bearing[leg])
     kerb = legs.origin[leg] + unit(legs.bearing[leg] + side) * half_width[leg, None]
     along = np.where(straight, half_width[leg], _to_meeting(kerb, ahead))
-    along = np.clip(along, 0, _FURTHEST_M) + _SETBACK_M
+    # Kerbs that meet only behind the legs' starts go round something: a ring or an island.
+    rounded = (along < -_ROUNDED_M) & (np.roll(along, len(this)) < -_ROUNDED_M)
+    along = np.where(rounded, _RING_SETBACK_M, np.clip(along, 0, _FURTHEST_M) + _SETBACK_M)
+    alone = straight | rounded
     end_xy = kerb + ahead * along[:, None] + unit(legs.bearing[leg] + side) * _BEHIND_KERB_M
 
     ends = np.arange(len(leg))
-    first, end_corner = np.unique(np.where(straight, ends, ends % len(this)), return_inverse=True)
+    first, end_corner = np.unique(
+        np.where(alone, ends, ends % max(len(this), 1)), return_inverse=True
+    )
     partner = np.roll(ends, len(this))[first]
-    lone = straight[first]
+    lone = alone[first]
     corner_xy = np.where(
         lone[:, None],
-        end_xy[first] - ahead[first] * _SETBACK_M / 2,
+        end_xy[first] - ahead[first] * _SETBACK_M / 2 * straight[first, None],
         (end_xy[first] + end_xy[partner]) / 2,
     )
     bearing = legs.bearing[leg[first]] + np.where(

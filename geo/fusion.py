@@ -17,6 +17,8 @@ CONSUMER_GRADE = Noise(position_m=2.0, bearing_deg=3.0, depression_deg=1.5, heig
 MARKING = Noise(position_m=0.08, bearing_deg=1.2, depression_deg=1.4, height_share=0.015)
 """What is left when the pose is right: where a detector marks a ramp, and uneven ground."""
 
+_UNSEEN_M = 0.35
+"""An error that all views of a place share, which no agreement can reveal."""
 _ROUNDS = 4
 _PRIOR_CAMERAS = 4
 
@@ -64,7 +66,7 @@ def fuse(rays: Rays, recorded: Cameras, *, fit_height: bool, fit_tilt: bool) -> 
     missing = group_max(group, rays.label == MISSING_RAMP, count) > 0
     xy = triangulate(cameras, rays, group, things.xy, _blend(pose_noise, doubt))
     range_m = length(xy[group] - cameras.xy[rays.camera])
-    return Fused(cameras, rays, range_m, group, xy, np.sqrt(variance), missing)
+    return Fused(cameras, rays, range_m, group, xy, np.sqrt(variance + _UNSEEN_M**2), missing)
 
 
 def _remounted(rays: Rays, cameras: Cameras, fit_height: bool) -> Cameras:

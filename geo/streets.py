@@ -29,6 +29,8 @@ _NO_PEDESTRIAN_CORNERS = (
 _RAMP_NAME = r"\b(?:on|off|exit|entrance)[ -]?ramp\b|\bramp$"
 _MAIN_ROAD = r"trunk|primary|secondary|arterial|^s1200$"
 _COLLECTOR = r"tertiary|collector"
+_LOCAL = r"residential|local|living_street|^s1400$"
+_BY_LENGTH = ([500, 4000], [0, 2])
 _NO = ["", "no", "n", "f", "false", "0", "0.0", "none", "building_passage"]
 
 logger = logging.getLogger(__name__)
@@ -89,6 +91,8 @@ def _is_set(layer: GeoDataFrame, *fields: str) -> Bools:
 
 
 def _half_width(kind: pd.Series, names: Texts, lengths: Floats) -> Floats:
-    return LOCAL_HALF_WIDTH_M + np.select(
-        [kind.str.contains(_MAIN_ROAD), kind.str.contains(_COLLECTOR)], [2.5, 1.0], 0.0
-    )
+    """By class; without one, a street that keeps its name for long is likely a wide one."""
+    total = pd.Series(lengths).groupby(names).transform("sum").to_numpy() * (names != "")
+    wider = np.interp(total, *_BY_LENGTH)
+    classes = [kind.str.contains(pattern) for pattern in (_MAIN_ROAD, _COLLECTOR, _LOCAL)]
+    return LOCAL_HALF_WIDTH_M + np.select(classes, [2.5, 1.0, 0.0], wider)
