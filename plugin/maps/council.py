@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from qgis.core import (
+    QgsExpression,
     QgsFeedback,
     QgsLayoutExporter,
     QgsLayoutItemLegend,
@@ -142,7 +143,8 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
     ]
     review = Column(tr("Review"), named("verdict", verdict_names()), 21)
     if counts["ranked"]:
-        why = "concat(nullif(override, '') || '; ', parts)"
+        late = QgsExpression.quotedString(tr("Found since the last ranking"))
+        why = f"if(rank IS NULL, {late}, concat(nullif(override, '') || '; ', parts))"
         programme = [
             Column(tr("Package"), "package", 15),
             Column(tr("Year"), "to_string(year)", 9),
@@ -151,7 +153,7 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
         ]
         columns, order = (
             [Column(tr("Rank"), "rank", 10, numeric=True), *place, review, *programme],
-            "coalesce(rank, 1e9)",
+            "coalesce(rank, 0)",
         )
     else:
         evidence = [

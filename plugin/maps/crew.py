@@ -11,9 +11,7 @@ from pathlib import Path
 from qgis.core import (
     Qgis,
     QgsAbstractLayoutIterator,
-    QgsExpression,
     QgsFeature,
-    QgsFeatureRequest,
     QgsFeedback,
     QgsLayout,
     QgsLayoutExporter,
@@ -69,11 +67,10 @@ def export_crew_sheets(
 
 
 def _sheets(findings: QgsVectorLayer, packages: Sequence[str], year: int | None) -> list[_Sheet]:
-    request = QgsFeatureRequest(QgsExpression(f"package IS NOT NULL AND {TO_BUILD}"))
-    planned = list(findings.getFeatures(request))
-    if not planned:
+    planned = list(findings.getFeatures(TO_BUILD))
+    if not any(plain(ramp["package"]) for ramp in planned):
         raise MapError(tr("The survey has no work packages yet. Prioritise it first."))
-    unknown = set(packages) - {ramp["package"] for ramp in planned}
+    unknown = set(packages) - {plain(ramp["package"]) for ramp in planned}
     if unknown:
         raise MapError(
             tr(
@@ -96,7 +93,7 @@ def _sheets(findings: QgsVectorLayer, packages: Sequence[str], year: int | None)
         ]
     )
     sheets = []
-    for _, group in groupby(wanted, lambda ramp: ramp["package"]):
+    for _, group in groupby(wanted, lambda ramp: plain(ramp["package"])):
         ramps = list(group)
         sheets += [
             _Sheet(ramps[at : at + _A_PAGE], at + 1, len(ramps))
@@ -157,12 +154,9 @@ class _Pages(QgsAbstractLayoutIterator):
 
     def _draw(self, page: Page, sheet: _Sheet) -> None:
         first = sheet.ramps[0]
-        page.text(
-            tr("Work package {name}").format(name=first["package"]),
-            (0, 0, page.width, 8),
-            16,
-            bold=True,
-        )
+        package = plain(first["package"])
+        title = tr("Work package {name}") if package else tr("Found since the last ranking")
+        page.text(title.format(name=package), (0, 0, page.width, 8), 16, bold=True)
         span = tr("Ramps: {total} · Sheet {sheet} of {sheets}").format(
             total=sheet.total,
             sheet=math.ceil(sheet.first / _A_PAGE),

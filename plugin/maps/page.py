@@ -23,8 +23,9 @@ from qgis.core import (
     QgsMapLayer,
     QgsProject,
     QgsRectangle,
+    QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QLocale, QRectF, Qt
+from qgis.PyQt.QtCore import QLocale, QRectF, Qt, QThread
 from qgis.PyQt.QtGui import QFontMetricsF
 
 from ..strings import tr
@@ -43,11 +44,14 @@ def _in_america() -> bool:
 
 def own_project(
     path: str | Path, background: Sequence[QgsMapLayer]
-) -> tuple[QgsProject, dict[str, Any]]:
+) -> tuple[QgsProject, dict[str, QgsVectorLayer]]:
     """A project for this thread alone, and the survey's layers in it."""
     project = QgsProject()
     add_survey(path, project)
-    project.addMapLayers(list(background), False)
+    for layer in background:
+        # A layer from another thread must have been let go with moveToThread(None).
+        layer.moveToThread(QThread.currentThread())
+        project.addMapLayer(layer, False)
     return project, survey_layers(path, project)
 
 
@@ -134,7 +138,7 @@ class Page:
         bar.setLabelBarSpace(1)
         bar.setNumberOfSegmentsLeft(0)
         bar.setNumberOfSegments(2)
-        bar.setSegmentSizeMode(type(bar.segmentSizeMode())(1))  # Fit the width, in round numbers.
+        bar.setSegmentSizeMode(type(bar.segmentSizeMode())(1))  # Fit the width; 3.40 renamed it.
         bar.setMinimumBarWidth(25)
         bar.setMaximumBarWidth(55)
         bar.setBackgroundEnabled(True)

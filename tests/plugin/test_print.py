@@ -108,6 +108,15 @@ def test_crew_sheets_hold_each_ramp_once_under_its_package(survey, pdf, engine):
         export_crew_sheets(survey, pdf, packages=["X"])
 
 
+def test_a_ramp_added_after_ranking_is_not_left_off(survey, pdf, engine):
+    prioritise(engine, survey)
+    [reply] = engine.serve(str(survey), [{"op": "add", "lon": -101.4995, "lat": 42.2003}])
+    for export, page in ((export_council_map, 1), (export_crew_sheets, 0)):
+        export(survey, pdf)
+        assert "Found since the last ranking" in pages(pdf)[page]
+        assert reply["changed"][0]["item"] in pages(pdf)[page]
+
+
 def test_a_refusal_or_a_cancel_leaves_the_old_pdf(survey, pdf, engine):
     pdf.write_text("old")
     with pytest.raises(MapError, match="Prioritise it first"):
@@ -127,13 +136,19 @@ def test_printing_works_in_the_background(survey, pdf, engine, wait_until):
     prioritise(engine, survey)
     sheets, endings = pdf.with_name("crew.pdf"), []
 
+    parks = QgsVectorLayer("Polygon?crs=EPSG:4326", "Parks", "memory")
+    metadata = parks.metadata()
+    metadata.setRights(["(c) Parks Department"])
+    parks.setMetadata(metadata)
+    parks.moveToThread(None)
+
     def print_both(task):
-        export_council_map(survey, pdf)
+        export_council_map(survey, pdf, background=[parks])
         export_crew_sheets(survey, sheets)
 
     task = QgsTask.fromFunction("", print_both, on_finished=lambda error, *_: endings.append(error))
     QgsApplication.taskManager().addTask(task)
     wait_until(lambda: endings)
     assert endings == [None]
-    assert len(pages(pdf)) == 3
+    assert "(c) Parks Department" in pages(pdf)[0]
     assert "Work package" in pages(sheets)[0]
