@@ -23,8 +23,8 @@ _MENU = "&RampGap"
 
 
 class RampGapPlugin:
-    def __init__(self, iface: QgisInterface | None) -> None:
-        """Under qgis_process there is no `iface`, and only `initProcessing` is called."""
+    def __init__(self, iface: QgisInterface) -> None:
+        """Under qgis_process `iface` is None, and only `initProcessing` is called."""
         self._iface = iface
         self._provider: Provider | None = None
         self._action: QAction | None = None

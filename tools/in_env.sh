@@ -6,4 +6,5 @@ export CONDA_PREFIX PATH="$CONDA_PREFIX/bin:$PATH"
 for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
     [ -e "$script" ] && . "$script"
 done
+export PROJ_NETWORK=OFF # Activation turns it on, and tests must reach no outside host.
 exec "$@"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +19,7 @@ from qgis.core import (
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
+    QgsProject,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -26,6 +27,7 @@ from ...errors import RampGapError
 from .. import settings
 from ..engine.launcher import Engine, Event
 from ..engine.process import CancelledError
+from ..maps.layers import add_survey
 from ..strings import tr
 
 Values = dict[str, Any]
@@ -47,7 +49,7 @@ class Call:
 class Step(QgsProcessingAlgorithm):
     """Subclasses write `define` and `work`, which runs in the background."""
 
-    _to_load = ""
+    _load: Callable[[QgsProject], object] | None = None
 
     def define(self) -> None:
         raise NotImplementedError
@@ -81,10 +83,9 @@ class Step(QgsProcessingAlgorithm):
         return results
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> Values:
-        if self._to_load and context.project() is not None:
-            from ..maps.layers import add_survey  # Not needed while QGIS starts.
-
-            add_survey(self._to_load, context.project())
+        if self._load is not None and context.project() is not None:
+            with _as_processing_errors():
+                self._load(context.project())
         return {}
 
     def add(self, parameter: Any, explanation: str = "", advanced: bool = False) -> None:
@@ -94,7 +95,7 @@ class Step(QgsProcessingAlgorithm):
             parameter.setFlags(parameter.flags() | flag)
         self.addParameter(parameter)
 
-    def add_survey(self, name: str = "SURVEY", label: str = "") -> None:
+    def add_survey_input(self, name: str = "SURVEY", label: str = "") -> None:
         self.add(
             QgsProcessingParameterFile(name, label or tr("Survey"), fileFilter=survey_filter()),
             tr("A file written by Find missing curb ramps."),
@@ -108,12 +109,14 @@ class Step(QgsProcessingAlgorithm):
         )
 
     def add_load_option(self) -> None:
-        self.add(QgsProcessingParameterBoolean("LOAD", tr("Show the survey on the map"), True))
+        self.add(QgsProcessingParameterBoolean("LOAD", tr("Show the result on the map"), True))
 
-    def load_later(self, call: Call, survey: str) -> None:
+    def load_later(
+        self, call: Call, path: str, add: Callable[[str, QgsProject], object] = add_survey
+    ) -> None:
         """Layers can join the project only in the main thread, once the work is over."""
-        if self.flag(call, "LOAD"):
-            self._to_load = survey
+        if self.flag(call, "LOAD") and path.lower().endswith(".gpkg"):
+            self._load = partial(add, path)
 
     def text(self, call: Call, name: str) -> str:
         return self.parameterAsString(call.parameters, name, call.context).strip()

@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingOutputNumber
+from qgis.core import (
+    QgsProcessing,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsProcessingParameterString,
+)
 
+from ..maps.comparisons import add_inventory_check, add_progress
 from ..strings import tr
-from .base import Call, EngineStep, Values
-from .export import FORMAT_FILTER
+from .base import Call, EngineStep, Values, options
+from .export import FORMATS, filter_of
+from .layer_files import copy_of
+
+PROGRESS_FORMATS = {"gpkg": "GeoPackage", **FORMATS}
+INVENTORY_FORMATS = {suffix: FORMATS[suffix] for suffix in ("gpkg", "xlsx")}
 
 
 class CompareSurveys(EngineStep):
@@ -23,12 +34,61 @@ class CompareSurveys(EngineStep):
         )
 
     def define(self) -> None:
-        self.add_survey("EARLIER", tr("Earlier survey"))
-        self.add_survey("SURVEY", tr("Later survey"))
-        self.add_output(FORMAT_FILTER)
+        self.add_survey_input("EARLIER", tr("Earlier survey"))
+        self.add_survey_input("SURVEY", tr("Later survey"))
+        self.add_output(filter_of(PROGRESS_FORMATS))
+        self.add_load_option()
         self.addOutput(QgsProcessingOutputNumber("BUILT", tr("Ramps built")))
 
     def work(self, call: Call) -> Values:
         surveys = [self.path(call, "EARLIER"), self.path(call, "SURVEY")]
         result = self.command(call, ["compare", *surveys, *self.destination(call)])
+        self.load_later(call, result["out"], add_progress)
         return {"SUMMARY": result["message"], "OUTPUT": result["out"], "BUILT": result["built"]}
+
+
+class CompareInventory(EngineStep):
+    def name(self) -> str:
+        return "compareinventory"
+
+    def displayName(self) -> str:
+        return tr("Compare with a ramp inventory")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Matches the city's own ramp layer with the ramps that a survey saw. It lists those "
+            "that agree, those seen but not listed, and those listed but not seen, with the reason."
+        )
+
+    def define(self) -> None:
+        self.add_survey_input()
+        points = [QgsProcessing.SourceType.TypeVectorPoint]
+        self.add(QgsProcessingParameterFeatureSource("INVENTORY", tr("Ramp inventory"), points))
+        self.add(
+            QgsProcessingParameterString("WHERE", tr("Rows that are ramps"), optional=True),
+            tr("If some rows mean no ramp, an SQL condition such as: status = 'built'"),
+        )
+        self.add(
+            QgsProcessingParameterString("DISTANCE", tr("Match within"), optional=True),
+            tr("How far a record may lie from the ramp seen, such as 4 m or 15 ft."),
+        )
+        self.add(
+            QgsProcessingParameterField(
+                "QUADRANT", tr("Field with the corner"), None, "INVENTORY", optional=True
+            ),
+            tr("For records that sit at the intersection's centre: a field with NE, SW and so on."),
+        )
+        self.add_output(filter_of(INVENTORY_FORMATS))
+        self.add_load_option()
+        self.addOutput(QgsProcessingOutputNumber("AGREE", tr("Ramps that agree")))
+
+    def work(self, call: Call) -> Values:
+        chosen = self.destination(call) + options(
+            where=self.text(call, "WHERE"),
+            distance=self.text(call, "DISTANCE"),
+            quadrant_field=self.text(call, "QUADRANT"),
+        )
+        records = copy_of(self.parameterAsSource(call.parameters, "INVENTORY", call.context), call)
+        result = self.command(call, ["inventory", self.path(call, "SURVEY"), records, *chosen])
+        self.load_later(call, result["out"], add_inventory_check)
+        return {"SUMMARY": result["message"], "OUTPUT": result["out"], "AGREE": result["agree"]}

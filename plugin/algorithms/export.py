@@ -19,7 +19,10 @@ FORMATS = {
     "geojson": "GeoJSON",
     "csv": "CSV",
 }
-FORMAT_FILTER = ";;".join(f"{label} (*.{suffix})" for suffix, label in FORMATS.items())
+
+
+def filter_of(formats: dict[str, str]) -> str:
+    return ";;".join(f"{label} (*.{suffix})" for suffix, label in formats.items())
 
 
 def layer_labels() -> dict[str, str]:
@@ -48,7 +51,7 @@ class Export(EngineStep):
         )
 
     def define(self) -> None:
-        self.add_survey()
+        self.add_survey_input()
         labels = list(layer_labels().values())
         self.add(QgsProcessingParameterEnum("LAYER", tr("Layer"), labels, False, 0))
         self.add(
@@ -60,7 +63,7 @@ class Export(EngineStep):
                 "ALL", tr("Include findings that were rejected or not required"), False
             )
         )
-        self.add_output(FORMAT_FILTER)
+        self.add_output(filter_of(FORMATS))
 
     def work(self, call: Call) -> Values:
         crs = self.parameterAsCrs(call.parameters, "CRS", call.context)

@@ -35,7 +35,7 @@ class Judge(EngineStep):
         )
 
     def define(self) -> None:
-        self.add_survey()
+        self.add_survey_input()
         any_table = [QgsProcessing.SourceType.TypeVector]
         self.add(
             QgsProcessingParameterFeatureSource("FINDINGS", tr("Findings"), any_table),

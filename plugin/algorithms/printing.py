@@ -45,7 +45,7 @@ class CouncilMap(_Print):
         )
 
     def define(self) -> None:
-        self.add_survey()
+        self.add_survey_input()
         self.add(QgsProcessingParameterString("TITLE", tr("Title"), optional=True))
         self.define_page()
 
@@ -72,7 +72,7 @@ class CrewSheets(_Print):
         )
 
     def define(self) -> None:
-        self.add_survey()
+        self.add_survey_input()
         self.add(QgsProcessingParameterNumber("YEAR", tr("Only this year's work"), optional=True))
         self.add(
             QgsProcessingParameterString("PACKAGES", tr("Only these work packages"), optional=True),

@@ -33,7 +33,7 @@ def _federal_factors() -> dict[str, str]:
     }
 
 
-def _programme() -> dict[str, tuple[str, _Number]]:
+def _programme() -> dict[str, tuple[str, QgsProcessingParameterNumber.Type]]:
     return {
         "UNIT_COST": (tr("Cost of one ramp"), _Number.Double),
         "BUDGET": (tr("Budget a year"), _Number.Double),
@@ -67,6 +67,7 @@ class _Prioritise(EngineStep):
         numbers = {name.lower(): self.text(call, name) for name in _programme()}
         rules = [*options(scheme=self._scheme_file(call), **numbers), *self._factors(call)]
         result = self.command(call, ["prioritize", *arguments, *rules])
+        self.load_later(call, result["out"])
         return {
             "SUMMARY": result["message"],
             "OUTPUT": result["out"],
@@ -118,15 +119,13 @@ class PrioritiseSurvey(_Prioritise):
         )
 
     def define(self) -> None:
-        self.add_survey()
+        self.add_survey_input()
         self.define_rules()
         self.add_load_option()
         self.addOutput(QgsProcessingOutputFile("OUTPUT", tr("The same survey")))
 
     def work(self, call: Call) -> Values:
-        survey = self.path(call, "SURVEY")
-        self.load_later(call, survey)
-        return self.rank(call, [survey])
+        return self.rank(call, [self.path(call, "SURVEY")])
 
 
 class PrioritisePoints(_Prioritise):
@@ -147,6 +146,7 @@ class PrioritisePoints(_Prioritise):
         self.add(QgsProcessingParameterFeatureSource("POINTS", tr("Missing ramps"), points))
         self.define_rules()
         self.add_output("GeoPackage (*.gpkg)")
+        self.add_load_option()
 
     def work(self, call: Call) -> Values:
         destination = self.destination(call)

@@ -4,18 +4,21 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .. import settings
-from .compare import CompareSurveys
+from .compare import CompareInventory, CompareSurveys
 from .export import Export
+from .intersections import Intersections
 from .judge import Judge
 from .printing import CouncilMap, CrewSheets
 from .prioritise import PrioritisePoints, PrioritiseSurvey
 from .scan import Estimate, Scan
 from .start import Diagnose, SampleTown, SetUp
+from .train import Train
 
 STEPS = (
     SetUp,
     Diagnose,
     SampleTown,
+    Intersections,
     Estimate,
     Scan,
     Judge,
@@ -25,6 +28,8 @@ STEPS = (
     CrewSheets,
     Export,
     CompareSurveys,
+    CompareInventory,
+    Train,
 )
 
 

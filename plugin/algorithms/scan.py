@@ -20,6 +20,7 @@ from qgis.core import (
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
+    QgsProcessingParameters,
     QgsProcessingParameterString,
     QgsProcessingUtils,
 )
@@ -139,7 +140,9 @@ class _Scan(EngineStep):
         ]
 
     def _date(self, call: Call, name: str) -> str:
-        day = self.parameterAsDate(call.parameters, name, call.context)
+        day = QgsProcessingParameters.parameterAsDate(
+            self.parameterDefinition(name), call.parameters, call.context
+        )
         return day.toString(Qt.DateFormat.ISODate)
 
     def _places(self, call: Call) -> list[str]:

@@ -8,7 +8,6 @@ from qgis.core import QgsProject
 from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
 from qgis.PyQt.QtWidgets import (
     QApplication,
-    QFileDialog,
     QFrame,
     QMenu,
     QToolButton,
@@ -17,7 +16,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from .. import settings
-from ..algorithms.base import Values, survey_filter
+from ..algorithms.base import Values
 from ..engine.launcher import engine_home
 from ..maps.layers import add_survey, zoom_to_survey
 from ..strings import tr
@@ -28,7 +27,7 @@ from .results import ExportSection, ReviewSection
 from .runner import Runner
 from .scanning import EstimateSection, ImagerySection, RunSection, WhereSection
 from .setup import SetUpSection
-from .widgets import button, note, row, usual_folder
+from .widgets import ask_for_survey, button, note, row
 
 
 class Dock(QgsDockWidget):
@@ -48,7 +47,7 @@ class Dock(QgsDockWidget):
         self.review = ReviewSection(iface, runner, self.survey)
         self.prioritise = PrioritiseSection(self._project, runner, self.survey)
         self.export = ExportSection(iface, runner, self.survey)
-        self.further = FurtherSection(runner, self.survey)
+        self.further = FurtherSection(runner, self.survey, self.run.model, self._memory)
         self._title = note()
         self._lay_out()
 
@@ -56,7 +55,6 @@ class Dock(QgsDockWidget):
         self.set_up.checked.connect(self._show_steps)
         self.set_up.starting.connect(self.review.close_review)
         self.run.scanned.connect(self.open_survey)
-        self.further.trained.connect(self.run.model.setFilePath)
         self._project.readProject.connect(self._restore)
         self._project.aboutToBeCleared.connect(self.shut)
         self._project.cleared.connect(self._restore)
@@ -139,8 +137,7 @@ class Dock(QgsDockWidget):
             settings.keep_in_project(self._project, "survey", self._project.writePath(self._survey))
 
     def _choose_survey(self) -> None:
-        folder = str(usual_folder())
-        path, _ = QFileDialog.getOpenFileName(self, directory=folder, filter=survey_filter())
+        path = ask_for_survey(self, tr("Open survey"))
         if path:
             self.open_survey(path)
 

@@ -100,6 +100,11 @@ class PrioritiseSection(Section):
                 self._runner.tell(tr("Saved {file}.").format(file=path))
 
     def _run(self) -> None:
+        if not any(factor["layers"] for factor in self._scheme["factors"]):
+            self._runner.fail(
+                tr("There is nothing to rank by. Under Rules, give a factor a layer.")
+            )
+            return
         self._keep()
         path = QgsProcessingUtils.generateTempFilename("rules.json")
         with self._runner.reporting():

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 
-from ..algorithms.base import Values
 from ..algorithms.export import FORMATS, layer_labels
 from ..engine.launcher import Engine
 from ..maps.council import add_layout
@@ -17,7 +15,7 @@ from ..maps.layers import role_of
 from ..review.window import ReviewWindow
 from ..strings import tr
 from .runner import Runner
-from .widgets import Section, ask_for_new_file, button, choice, row
+from .widgets import Section, button, choice, row
 
 
 class ReviewSection(Section):
@@ -34,9 +32,9 @@ class ReviewSection(Section):
         )
 
     def close_review(self) -> None:
-        if self.review is not None:
+        if self.review is not None and not sip.isdeleted(self.review):
             self.review.close()
-            self.review = None
+        self.review = None
 
     def _open(self) -> None:
         with self._runner.reporting():
@@ -62,23 +60,22 @@ class ExportSection(Section):
         tip = tr("Excel, Shapefile, GeoPackage, GeoJSON or CSV, in the project's CRS.")
         self.form.addRow(row(self.layer, button(tr("Export…"), self._export, tip)))
 
-    def _write(self, step: str, name: str, formats: dict[str, str], more: Values) -> None:
-        out = ask_for_new_file(self, f"{Path(self._survey()).stem} {name}", formats)
-        if out:
-            parameters = {"SURVEY": self._survey(), "OUTPUT": out, "OVERWRITE": True, **more}
-            self._runner.start(step, parameters, lambda results: self._runner.link(out))
-
     def _print(self, step: str, name: str) -> None:
         shown = self._iface.mapCanvas().layers()
         background = [layer.id() for layer in shown if not role_of(layer)]
-        self._write(step, name, {"pdf": "PDF"}, {"BACKGROUND": background or None})
+        parameters = {"SURVEY": self._survey(), "BACKGROUND": background or None}
+        self._runner.write(step, parameters, name, {"pdf": "PDF"})
 
     def _export(self) -> None:
         crs = QgsProject.instance().crs()
         # A project is in Web Mercator for its base map's sake, and nobody wants a list in that.
         wanted = crs.isValid() and crs.authid() != "EPSG:3857"
-        chosen = {"LAYER": self.layer.currentIndex(), "CRS": crs if wanted else None}
-        self._write("export", self.layer.currentText().lower(), FORMATS, chosen)
+        chosen = {
+            "SURVEY": self._survey(),
+            "LAYER": self.layer.currentIndex(),
+            "CRS": crs if wanted else None,
+        }
+        self._runner.write("export", chosen, self.layer.currentText().lower(), FORMATS)
 
     def _edit_layout(self) -> None:
         with self._runner.reporting():

@@ -23,7 +23,7 @@ from qgis.PyQt.QtWidgets import QProgressBar, QTextBrowser, QVBoxLayout, QWidget
 from ...errors import RampGapError
 from ..algorithms.base import Values
 from ..strings import tr
-from .widgets import button, row
+from .widgets import ask_for_new_file, button, row
 
 _MOST_WARNINGS = 20
 
@@ -97,6 +97,13 @@ class Runner(QWidget):
         self.busy.emit(True)
         QgsApplication.taskManager().addTask(task)
 
+    def write(self, name: str, parameters: Values, what: str, formats: dict[str, str]) -> None:
+        """Ask for a file, named after the survey, and start the step that writes it."""
+        out = ask_for_new_file(self, f"{Path(parameters['SURVEY']).stem} {what}", formats)
+        if out:
+            parameters = {**parameters, "OUTPUT": out, "OVERWRITE": True}
+            self.start(name, parameters, lambda results: self._link(out))
+
     def cancel(self) -> None:
         if self._task is not None:
             self._task.cancel()
@@ -116,7 +123,7 @@ class Runner(QWidget):
         except (RampGapError, OSError) as error:
             self.fail(str(error))
 
-    def link(self, file: str) -> None:
+    def _link(self, file: str) -> None:
         """Offer to open what was just written."""
         links = {tr("Open it"): file, tr("Show its folder"): str(Path(file).parent)}
         self.report.append(

@@ -21,6 +21,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from .. import settings
+from ..algorithms.base import survey_filter
 
 Layers = QgsMapLayerProxyModel.Filter
 
@@ -124,3 +125,7 @@ def ask_for_new_file(
 def usual_folder() -> Path:
     documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     return Path(QgsProject.instance().homePath() or settings.recall("folder", documents))
+
+
+def ask_for_survey(parent: QWidget, title: str) -> str:
+    return QFileDialog.getOpenFileName(parent, title, str(usual_folder()), survey_filter())[0]
