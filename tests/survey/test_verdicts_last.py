@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import random
-import shutil
 import subprocess
 import sys
 import time
@@ -28,8 +27,8 @@ def scanned(tmp_path_factory):
 
 
 @pytest.fixture
-def survey(scanned, tmp_path):
-    return shutil.copytree(scanned.parent, tmp_path / "copy") / scanned.name
+def survey(tmp_path):
+    return scanned_survey(tmp_path)
 
 
 def review(survey):
