@@ -90,13 +90,13 @@ def views_of(survey: Survey, place_id: str, lon: float, lat: float, limit: int =
             x, y, score = seen["x"], seen["y"], seen["score"]
         else:
             parts = ("lon", "lat", "heading", "pitch", "roll", "height_m")
-            x, y = to_pixel(lon, lat, Pose(*(camera[f"pose_{part}"] for part in parts)))
+            x, y = map(float, to_pixel(lon, lat, Pose(*(camera[f"pose_{part}"] for part in parts))))
             score = None
             if distance > _REACH_M or not _holds(_extent(camera, "band"), x, y):
                 continue
         captured = camera["captured"] and camera["captured"][:10]
         credits = (camera[name] or "" for name in ("author", "licence", "link"))
-        views.append(View(camera["id"], float(x), float(y), distance, score, captured, *credits))
+        views.append(View(camera["id"], x, y, distance, score, captured, *credits))
     return sorted(views, key=_merit)[:limit]
 
 
@@ -146,7 +146,7 @@ def _extent(row: sqlite3.Row, prefix: str) -> Extent:
 
 def _holds(extent: Extent, x: float, y: float) -> bool:
     left, top, right, bottom = extent
-    return bool((x - left) % 1 <= right - left and top <= y <= bottom)
+    return (x - left) % 1 <= right - left and top <= y <= bottom
 
 
 def _window(view: View, band: Extent) -> Extent:

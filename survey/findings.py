@@ -1,12 +1,11 @@
 """From the survey's sightings to its map layers, keeping ids, fids and the reviewer's work."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -15,12 +14,11 @@ import pandas as pd
 from ..geo.arrays import match_one_to_one, pairs_between
 from ..geo.clusters import find_clusters
 from ..geo.frame import LocalFrame
-from ..geo.locate import Located, LocateSettings, locate
-from ..geo.places import Places
+from ..geo.locate import Located, LocateSettings
 from . import tallies
 from .file import Survey
-from .panoramas import READ, read_panoramas
-from .verdicts import DROPPED, apply_verdicts
+from .panoramas import READ
+from .verdicts import DROPPED, apply_verdicts, judged_ids
 
 _SAME_PLACE_M = 2.5
 """The two crossing ends of one corner are seldom closer than this."""
@@ -43,25 +41,6 @@ class Summary:
     """Corners by status."""
     failed: int = 0
     """Searches and downloads that a further run should try again."""
-
-
-def fuse(
-    survey: Survey,
-    places: Places,
-    settings: LocateSettings,
-    *,
-    only: Collection[str] | None = None,
-    unread: pd.DataFrame | None = None,
-    failed: Collection[str] = (),
-) -> Located:
-    """Locate from the panoramas in use, or `only` from those. Sightings are known by fid."""
-    which: dict[str, Any] = {"used": True} if only is None else {"id": only}
-    panoramas = read_panoramas(survey, state=READ, **which)
-    columns = ["fid", "panorama", "x", "y", "label", "score"]
-    sightings = survey.read("sightings", columns, panorama=panoramas["panorama"].tolist())
-    # The order in which panoramas happened to arrive must not matter.
-    sightings = sightings.set_index("fid").sort_values("panorama", kind="stable")
-    return locate(panoramas, sightings, places, settings, unread=unread, failed=failed)
 
 
 def write_layers(survey: Survey, located: Located, settings: LocateSettings) -> None:
@@ -97,13 +76,9 @@ def summarise(survey: Survey, failed: int = 0) -> Summary:
     )
 
 
-def _judged(survey: Survey, layer: str) -> set[str]:
-    return {row[0] for row in survey.query("SELECT place FROM verdicts WHERE layer = ?", layer)}
-
-
 def _sync(survey: Survey, layer: str, rows: gpd.GeoDataFrame) -> None:
     stored = set(survey.read(layer, ["id"])["id"])
-    survey.delete(layer, id=stored - set(rows["id"].tolist()) - _judged(survey, layer))
+    survey.delete(layer, id=stored - set(rows["id"].tolist()) - judged_ids(survey, layer))
     survey.upsert(layer, rows)
 
 
@@ -131,7 +106,7 @@ def _lasting_ids(survey: Survey, layer: str, found: gpd.GeoDataFrame) -> list[st
     kept = match_one_to_one(new, before, cost)
     inherited = dict(zip(new[kept].tolist(), old_ids[before[kept]], strict=True))
 
-    taken = set(inherited.values()) | _judged(survey, layer)
+    taken = set(inherited.values()) | judged_ids(survey, layer)
     for number, id_ in enumerate(ids):
         suffix = 1
         while number not in inherited and ids[number] in taken:

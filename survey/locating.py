@@ -4,12 +4,15 @@ from pathlib import Path
 
 from ..geo.locate import LocateSettings
 from ..geo.sightings import read_sightings
-from .findings import Summary, fuse, summarise, write_layers
+from .findings import Summary, summarise, write_layers
+from .fusing import fuse
 from .lock import open_for_scan
 from .panoramas import READ, mark_used, store_panoramas
 from .places import PlacesInput, add_places, load_places
 
 _COLLECTION = "table"
+_PANORAMAS_A_TILE = 20_000
+"""The whole table is in memory anyway, and fewer tiles are faster."""
 
 
 def locate(
@@ -33,5 +36,6 @@ def locate(
         mark_used(survey, ids, _COLLECTION, only=True)
         survey.delete("sightings", panorama=ids)
         survey.append("sightings", seen)
-        write_layers(survey, fuse(survey, add_places(survey, given), settings), settings)
+        located = fuse(survey, add_places(survey, given), settings, tile_size=_PANORAMAS_A_TILE)
+        write_layers(survey, located, settings)
         return summarise(survey)

@@ -30,7 +30,8 @@ class Imagery:
     def open(self, progress: Progress = silent) -> Source:
         from ..imagery.sources import open_source
 
-        arguments = asdict(self.anywhere()) | {"pose_fields": dict(self.pose_fields) or None}
+        arguments = asdict(self.anywhere())
+        arguments["pose_fields"] = dict(self.pose_fields)
         return open_source(**arguments, progress=progress)
 
     def anywhere(self) -> Self:

@@ -60,6 +60,11 @@ def enlist(survey: Survey, panoramas: pd.DataFrame, collection: str) -> None:
         unchanged = known["id"].map(revisions) == known["revision"]
         _refuse_namesakes(survey, known[~unchanged], collection)
         fresh = sorted(revisions.keys() - set(known["id"][unchanged]))
+        # The same pictures under another address: a folder was moved, or its parent is scanned.
+        renamed = survey.read("panoramas", ["collection"], revision=set(revisions.values()) - {""})
+        for former in {*known["collection"][unchanged], *renamed["collection"]} - {collection}:
+            sql = "UPDATE panoramas SET collection = ? WHERE collection = ?"
+            survey.query(sql, collection, former)
         store_panoramas(survey, panoramas, collection=collection)
         survey.update("panoramas", pd.DataFrame({"id": fresh, "state": WAITING, "model": None}))
         survey.delete("sightings", panorama=fresh)

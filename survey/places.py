@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -14,7 +15,7 @@ from ..geo.places import Places, derive_places, is_area
 from ..geo.streets import street_names
 from .file import Survey
 
-PlacesInput = Path | str | gpd.GeoDataFrame
+PlacesInput: TypeAlias = Path | str | gpd.GeoDataFrame
 
 _SAME_JUNCTION_M = 15.0
 

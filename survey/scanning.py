@@ -6,15 +6,14 @@ the first, and skips what the file already holds; that is all there is to resumi
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
-from .. import geo
 from ..errors import InputError
 from ..geo.arrays import pairs_between
 from ..geo.frame import LocalFrame
@@ -26,7 +25,8 @@ from ..imagery.source import Source
 from ..model.records import ModelInfo
 from ..progress import Progress, silent
 from .file import Survey
-from .findings import Summary, fuse, summarise, write_layers
+from .findings import Summary, summarise, write_layers
+from .fusing import fuse, geo_kept_quiet
 from .lock import open_for_scan
 from .options import Imagery, Model
 from .panoramas import FAILED, READ, as_frame, as_records, enlist, mark_used
@@ -92,18 +92,6 @@ def list_photos(source: Source, places: PlacesInput | None) -> pd.DataFrame:
     return as_frame([])
 
 
-@contextmanager
-def _geo_kept_quiet() -> Iterator[None]:
-    """Its remarks on a first pass would be repeated, or belied, by those on the last."""
-    geo_logger = logging.getLogger(geo.__name__)
-    level = geo_logger.level
-    geo_logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        geo_logger.setLevel(level)
-
-
 @dataclass
 class _Run:
     survey: Survey
@@ -138,7 +126,7 @@ class _Run:
 
         # Doubt goes by the model's own thresholds, so that the user's need no further inference.
         own = LocateSettings(thresholds=self.info.thresholds)
-        with _geo_kept_quiet():
+        with geo_kept_quiet(logging.ERROR):
             corners = fuse(
                 self.survey, self.places, own, only=self.wanted, unread=self.available
             ).corners

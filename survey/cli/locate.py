@@ -17,6 +17,7 @@ from ._report import Reporter
 @click.pass_obj
 def command(
     reporter: Reporter,
+    /,
     sightings: Path,
     out: Path,
     places: Path | None,

@@ -68,6 +68,7 @@ def _pairs(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tup
 @click.pass_obj
 def command(
     reporter: Reporter,
+    /,
     places: Path | None,
     out: Path | None,
     only_estimate: bool,

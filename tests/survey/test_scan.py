@@ -205,6 +205,22 @@ def test_a_replaced_photo_is_read_again_and_a_namesake_is_refused(run, photos, t
         run(None, photos)
 
 
+@pytest.mark.parametrize("inside", ["", "day 1"])
+def test_photos_that_were_moved_count_once(run, photos, tmp_path, inside):
+    run(None)
+    shutil.copytree(photos, tmp_path / "moved" / inside)
+    summary = run(images=tmp_path / "moved", model=BlobModel(blind_to="missing_ramp"))
+    assert summary.missing_ramps == 0
+
+
+def test_a_second_folder_adds_to_the_first(run, photos, tmp_path):
+    for view in TOWN.views:
+        (day := tmp_path / f"day {view.junction.number // 2}").mkdir(exist_ok=True)
+        shutil.copy(photos / f"{view.name}.jpg", day)
+    assert 0 < run(images=tmp_path / "day 0").missing_ramps < len(LACKING)
+    assert run(images=tmp_path / "day 1").missing_ramps == len(LACKING)
+
+
 def test_a_cancelled_scan_goes_on_where_it_stopped(run, out, clean):
     reported = []
 
