@@ -25,7 +25,7 @@ from . import method
 from .layers import add_survey, extent_of, role_of, survey_layers
 from .page import Page, own_project, write_pdf
 from .source import TO_BUILD, MapError, select
-from .styles import text_format
+from .symbols import text_format
 from .tables import Column, add_rows, add_table
 from .tips import named
 from .words import verdict_names
@@ -104,8 +104,9 @@ def _layout(
         7.5,
     )
 
-    _ranked_table(Page(layout, landscape=True), path, layers["missing_ramps"])
     _method(Page(layout, landscape=True), path, shown)
+    # Last, so that it has room to grow in a layout that is kept.
+    _ranked_table(Page(layout, landscape=True), path, layers["missing_ramps"])
     layout.undoStack().stack().clear()
     return layout
 
@@ -168,30 +169,29 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
 def _method(page: Page, path: str | Path, shown: Sequence[QgsMapLayer]) -> None:
     width, top = page.width * 0.62, 10.0
     page.text(tr("Method"), (0, 0, width, 8), 14, bold=True)
+    _programme(page, path, width + 12)
     for heading, text in method.method(path, shown):
-        page.text(heading, (0, top, width, 5), 10, bold=True)
-        top += page.paragraph(text, 0, top + 5, width) + 8
+        for line in (heading, *text.splitlines()):
+            if top > page.height - 20:
+                page, top = Page(page.layout, landscape=True), 0
+            top += page.paragraph(line, 0, top, width, bold=line is heading)
+        top += 3
 
-    years = select(path, _YEARS)
-    if years:
-        left, width = width + 12, page.width - width - 12
-        page.text(tr("Work programme"), (left, 0, width, 8), 14, bold=True)
-        rows = [[tr("Year"), tr("Ramps"), tr("Cost")]]
-        total = {
-            "year": tr("Total"),
-            **{key: sum(row[key] or 0 for row in years) for key in ("ramps", "cost")},
-        }
-        for row in (*years, total):
-            rows.append(
-                [
-                    str(row["year"] or tr("Not scheduled")),
-                    f"{row['ramps']:,}",
-                    f"{row['cost']:,.0f}" if row["cost"] else "",
-                ]
-            )
-        add_rows(page, (left, 10, width, page.height - 10), rows)
+
+def _programme(page: Page, path: str | Path, left: float) -> None:
+    years = [tuple(row) for row in select(path, _YEARS)]
+    if not years:
+        return
+    years.append((tr("Total"), sum(row[1] for row in years), sum(row[2] for row in years)))
+    rows = [[tr("Year"), tr("Ramps"), tr("Cost")]]
+    for year, ramps, cost in years:
+        rows.append(
+            [str(year or tr("Not scheduled")), f"{ramps:,}", f"{cost:,.0f}" if cost else ""]
+        )
+    page.text(tr("Work programme"), (left, 0, page.width - left, 8), 14, bold=True)
+    add_rows(page, (left, 10, page.width - left, page.height - 10), rows)
 
 
 _COUNTS = f"SELECT count(*) AS total, count(rank) AS ranked FROM missing_ramps WHERE {TO_BUILD}"  # nosec B608
-_YEARS = """SELECT year, sum(ramps) AS ramps, sum(cost) AS cost FROM programme
+_YEARS = """SELECT year, sum(ramps), total(cost) FROM programme
 GROUP BY year HAVING sum(ramps) ORDER BY year IS NULL, year"""

@@ -27,7 +27,7 @@ from .method import credits
 from .page import Page, own_project, write_pdf
 from .snapshot import ASPECT, snapshot
 from .source import TO_BUILD, MapError, plain
-from .styles import VERMILION, label, marker, text_format
+from .symbols import VERMILION, label, marker, text_format
 from .words import place_name, verdict_names
 
 _A_PAGE = 4

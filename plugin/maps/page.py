@@ -31,7 +31,7 @@ from qgis.PyQt.QtGui import QFontMetricsF
 from ..strings import tr
 from .layers import add_survey, survey_layers
 from .source import WGS84, MapError
-from .styles import text_format
+from .symbols import text_format
 
 MARGIN = 12.0
 Box = tuple[float, float, float, float]

@@ -1,4 +1,4 @@
-"""Symbols in Okabe and Ito's colours. Shape or lightness always repeats what hue says."""
+"""How each layer looks. Shape or lightness always repeats what hue says."""
 
 from __future__ import annotations
 
@@ -7,34 +7,36 @@ from qgis.core import (
     QgsFillSymbol,
     QgsLineSymbol,
     QgsMarkerSymbol,
-    QgsPalLayerSettings,
     QgsProperty,
-    QgsRuleBasedRenderer,
     QgsSimpleFillSymbolLayer,
-    QgsSymbol,
-    QgsTextFormat,
     QgsVectorLayer,
-    QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QColor, QFont
+from qgis.PyQt.QtGui import QColor
 
 from ..strings import tr
 from .source import TO_BUILD, plain
+from .symbols import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    SKY,
+    VERMILION,
+    WHITE,
+    YELLOW,
+    draw,
+    label,
+    marker,
+    text_format,
+)
 from .tips import map_tip
 from .words import UNSEEN, status_names, verdict_names
 
 CLOSE_SCALE = 2500
 """Corners show at scales closer than 1 to this, and clusters and coverage further out."""
 
-VERMILION, ORANGE, YELLOW = "#d55e00", "#e69f00", "#f0e442"
-BLUE, SKY, GREY, INK, WHITE = "#0072b2", "#56b4e9", "#8c8c8c", "#222222", "#ffffff"
 _PALE_RED, _PALE_BLUE = "#f0b48a", "#dceefa"
-
-VERDICT_COLOURS = {"confirmed": VERMILION, "rejected": BLUE, "not_required": GREY, "unsure": YELLOW}
-
-Rule = tuple[str, str, QgsSymbol]
-"""A legend entry, its filter and its symbol."""
 
 
 def style_layer(layer: QgsVectorLayer, name: str) -> None:
@@ -42,53 +44,6 @@ def style_layer(layer: QgsVectorLayer, name: str) -> None:
     _STYLES[name](layer)
     layer.setMapTipTemplate(map_tip(name))
     layer.triggerRepaint()
-
-
-def marker(
-    shape: str, fill: str, size: float, outline: str = INK, width: float = 0.25
-) -> QgsMarkerSymbol:
-    look = {"name": shape, "color": fill, "outline_color": outline, "joinstyle": "miter"}
-    return QgsMarkerSymbol.createSimple({**look, "size": str(size), "outline_width": str(width)})
-
-
-def text_format(size: float, bold: bool = False, colour: str = INK) -> QgsTextFormat:
-    font = QFont("Arial")
-    font.setStyleHint(QFont.StyleHint.SansSerif)
-    font.setBold(bold)
-    text = QgsTextFormat()
-    text.setFont(font)
-    text.setSize(size)
-    text.setColor(QColor(colour))
-    return text
-
-
-def label(
-    layer: QgsVectorLayer,
-    expression: str,
-    placement: Qgis.LabelPlacement,
-    text: QgsTextFormat,
-    **more: object,
-) -> None:
-    text.buffer().setEnabled(True)
-    text.buffer().setSize(0.6)
-    settings = QgsPalLayerSettings()
-    settings.setFormat(text)
-    for key, value in {
-        "fieldName": expression,
-        "isExpression": True,
-        "placement": placement,
-        **more,
-    }.items():
-        setattr(settings, key, value)
-    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
-    layer.setLabelsEnabled(True)
-
-
-def draw(layer: QgsVectorLayer, rules: list[Rule]) -> None:
-    root = QgsRuleBasedRenderer.Rule(None)
-    for name, condition, symbol in rules:
-        root.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, condition, name))
-    layer.setRenderer(QgsRuleBasedRenderer(root))
 
 
 def _shown_between(layer: QgsVectorLayer, furthest: float, closest: float) -> None:

@@ -20,7 +20,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
 from .page import Box, Page
-from .styles import text_format
+from .symbols import text_format
 
 _PADDING = 1.2
 _SHADE = QColor("#e8e8e8")

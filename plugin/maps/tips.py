@@ -96,4 +96,4 @@ def map_tip(table: str) -> str:
         register()
         # Through eval, so that the tip still reads well in a QGIS without the plugin.
         parts.append(f"[% '<br>' || try(eval('{_FUNCTION}(@layer, id)')) %]")
-    return f'<div style="width: {_WIDTH}px">{"".join(parts)}</div>'
+    return f'<div style="width: {_WIDTH}px; font: 9pt sans-serif">{"".join(parts)}</div>'

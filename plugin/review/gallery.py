@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import QAbstractListModel, QModelIndex, QRect, QRectF, QSi
 from qgis.PyQt.QtGui import QColor, QPainter, QPalette
 from qgis.PyQt.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from ..maps.styles import VERDICT_COLOURS
+from ..maps.symbols import VERDICT_COLOURS
 from ..maps.words import verdict_names
 from ..strings import tr
 from .loader import Loader

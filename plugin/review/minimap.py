@@ -19,10 +19,11 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QCheckBox, QPushButton, QShortcut, QVBoxLayout, QWidget
 
 from .. import settings
+from ..dock.widgets import note, row
 from ..maps.source import WGS84
 from ..strings import tr
 from .records import Item
-from .widgets import button, plain_label, row
+from .widgets import key_button
 
 _SIDE_M = 40
 
@@ -50,14 +51,14 @@ class MiniMap(QWidget):
         self._pan, self._pick = QgsMapToolPan(self.canvas), QgsMapToolEmitPoint(self.canvas)
         self._pick.canvasClicked.connect(self._picked)
 
-        self.move_point = button(
+        self.move_point = key_button(
             tr("Move"),
             "M",
             lambda: self._arm(self.move_point),
             tr("Click the map where this point belongs"),
             checkable=True,
         )
-        self.add_point = button(
+        self.add_point = key_button(
             tr("Add"),
             "A",
             lambda: self._arm(self.add_point),
@@ -65,7 +66,7 @@ class MiniMap(QWidget):
             checkable=True,
         )
         QShortcut(Qt.Key.Key_Escape, self).activated.connect(lambda: self._arm(None))
-        self._hint = plain_label()
+        self._hint = note()
         self.follow = QCheckBox(tr("Main map follows"))
         self.follow.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.follow.setChecked(settings.recall("review/follow", "True") == "True")
@@ -75,7 +76,7 @@ class MiniMap(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.canvas, 1)
         layout.addWidget(self._hint)
-        layout.addLayout(row(self.move_point, self.add_point))
+        layout.addWidget(row(self.move_point, self.add_point))
         layout.addWidget(self.follow)
         main.layersChanged.connect(self._mirror)
         self._mirror()

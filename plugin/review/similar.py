@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QGridLayout, QGroupBox
 
+from ..dock.widgets import note
 from ..maps.words import verdict_names
 from ..strings import tr
 from .loader import Loader
 from .painting import PictureView
 from .records import Item
-from .widgets import plain_label
 
 _SHOWN = 3
 
@@ -21,7 +21,7 @@ class Similar(QGroupBox):
     def __init__(self, loader: Loader) -> None:
         super().__init__(tr("Similar places that you judged"))
         self._loader = loader
-        self.cards = [(PictureView(), plain_label()) for _ in range(_SHOWN)]
+        self.cards = [(PictureView(), note()) for _ in range(_SHOWN)]
         layout = QGridLayout(self)
         for column, (picture, verdict) in enumerate(self.cards):
             picture.setFixedHeight(72)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QInputDialog, QVBoxLayout, QWidget
 
+from ..dock.widgets import row
 from ..strings import tr
 from .records import Item
-from .widgets import button, plain_label, row
+from .widgets import heading, key_button
 
 
 class VerdictBar(QWidget):
@@ -17,27 +18,27 @@ class VerdictBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.reasons: list[str] = []
-        self._question = plain_label(bold=True)
+        self._question = heading()
         self.buttons = {
-            "confirmed": button(
+            "confirmed": key_button(
                 tr("Yes, confirm"),
                 "C",
                 lambda: self.given.emit("confirmed", ""),
-                tr("The finding is right"),
+                tr("Saves your answer and moves on"),
             ),
-            "rejected": button(
+            "rejected": key_button(
                 tr("No, reject"),
                 "R",
                 lambda: self.given.emit("rejected", ""),
-                tr("The finding is wrong, and drops out of the programme"),
+                tr("A rejected finding drops out of the programme"),
             ),
-            "not_required": button(
+            "not_required": key_button(
                 tr("Not required…"),
                 "N",
                 self._ask_reason,
                 tr("There is no ramp, and none is owed here; you will be asked why"),
             ),
-            "unsure": button(
+            "unsure": key_button(
                 tr("Unsure"),
                 "U",
                 lambda: self.given.emit("unsure", ""),
@@ -49,15 +50,18 @@ class VerdictBar(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 6, 0, 0)
         layout.addWidget(self._question)
-        layout.addLayout(row(*self.buttons.values()))
+        layout.addWidget(row(*self.buttons.values()))
 
     def display(self, item: Item | None, ready: bool) -> None:
-        seen = item is not None and item.layer == "ramps"
-        self._question.setText(
-            tr("Is there a ramp at the ring?") if seen else tr("Is a ramp missing at the ring?")
-        )
+        layer = item.layer if item else "missing_ramps"
+        questions = {
+            "missing_ramps": tr("Is a ramp missing at the ring?"),
+            "corners": tr("Is a ramp missing anywhere at this corner?"),
+            "ramps": tr("Is there a ramp at the ring?"),
+        }
+        self._question.setText(questions[layer])
         self.setEnabled(ready)
-        self.buttons["not_required"].setEnabled(not seen)
+        self.buttons["not_required"].setEnabled(layer != "ramps")
 
     def _ask_reason(self) -> None:
         dialog = QInputDialog(self.window())

@@ -6,12 +6,13 @@ from qgis.PyQt.QtCore import QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
+from ..dock.widgets import note, row
 from ..maps.words import credit
 from ..strings import tr
 from .loader import Loader
 from .painting import PictureView
 from .records import Item
-from .widgets import button, plain_label, row
+from .widgets import key_button
 
 
 class Viewer(QWidget):
@@ -23,28 +24,28 @@ class Viewer(QWidget):
         self._item: Item | None = None
         self._following: Item | None = None
         self._view = 0
-        self._note = ""
+        self._remark = ""
         self._links = {"source": "", "street_view": ""}
         self.picture = PictureView()
         self.picture.setMinimumSize(400, 260)
-        self.credit = plain_label()
-        self.other_view = button(
+        self.credit = note()
+        self.other_view = key_button(
             tr("Next view"), "V", self._turn, tr("See the place from another camera position")
         )
-        self.heat = button(
+        self.heat = key_button(
             tr("Heat map"),
             "H",
             self._fetch,
             tr("Tint the ground where the model expects a ramp"),
             checkable=True,
         )
-        self.source = button(
+        self.source = key_button(
             tr("Source"),
             "",
             lambda: self._open("source"),
             tr("Open the whole picture in your browser"),
         )
-        self.street_view = button(
+        self.street_view = key_button(
             tr("Street View"),
             "S",
             lambda: self._open("street_view"),
@@ -54,7 +55,7 @@ class Viewer(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.picture, 1)
         layout.addWidget(self.credit)
-        layout.addLayout(row(self.other_view, self.heat, self.source, self.street_view))
+        layout.addWidget(row(self.other_view, self.heat, self.source, self.street_view))
         loader.arrived.connect(self._update)
 
     @property
@@ -62,11 +63,11 @@ class Viewer(QWidget):
         """Whether the reviewer has been shown the item's picture, or told that there is none."""
         return self.picture.picture is not None
 
-    def display(self, item: Item | None, following: Item | None, note: str) -> None:
-        """The note stands in for the picture when there is no item."""
+    def display(self, item: Item | None, following: Item | None, remark: str) -> None:
+        """The remark stands in for the picture when there is no item."""
         if item != self._item:
             self._view = 0
-        self._item, self._following, self._note = item, following, note
+        self._item, self._following, self._remark = item, following, remark
         self._fetch()
 
     def _turn(self) -> None:
@@ -82,13 +83,13 @@ class Viewer(QWidget):
 
     def _update(self) -> None:
         picture = details = None
-        note = self._note
+        remark = self._remark
         if self._item is not None:
             picture = self._loader.picture(self._item, self._view, self.heat.isChecked())
             details = self._loader.details(self._item)
             absent = tr("The survey has no picture of this place. Try Street View.")
-            note = tr("Loading…") if picture is None else absent if picture.image.isNull() else ""
-        self.picture.display(picture, note)
+            remark = tr("Loading…") if picture is None else absent if picture.image.isNull() else ""
+        self.picture.display(picture, remark)
 
         views = details.views if details else []
         view = views[self._view] if self._view < len(views) else None

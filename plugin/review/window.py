@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QCloseEvent
 from qgis.PyQt.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
+from ..dock.widgets import note, row
 from ..engine.launcher import Engine, Event
 from ..engine.session import Session
 from ..maps.layers import refresh
@@ -24,7 +25,7 @@ from .records import Item
 from .similar import Similar
 from .verdicts import VerdictBar
 from .viewer import Viewer
-from .widgets import button, column, plain_label, row
+from .widgets import column, heading, key_button
 
 _PAUSE_MS = 400
 
@@ -83,14 +84,14 @@ class ReviewWindow(QWidget):
         self.gallery, self.viewer = Gallery(self._loader), Viewer(self._loader)
         self.queue = Queues(self._session, self.gallery)
         self.verdicts, self.map, self.similar = VerdictBar(), MiniMap(canvas), Similar(self._loader)
-        self.title, self.standing = plain_label(bold=True), plain_label()
-        self.counts, self.summary, self.problem = plain_label(), plain_label(), plain_label()
+        self.title, self.standing = heading(), note()
+        self.counts, self.summary, self.problem = note(), note(), note()
         self.problem.setStyleSheet("background: #fde3cf; color: black; padding: 6px")
-        self.undo = button(
+        self.undo = key_button(
             tr("Undo"), "Ctrl+Z", lambda: self._edit("undo"), tr("Take back the latest change")
         )
         self.undo.setEnabled(False)
-        self.retry = button(tr("Reload"), "", self._reload, tr("Load the queue anew"))
+        self.retry = key_button(tr("Reload"), "", self._reload, tr("Load the queue anew"))
 
         panes = QSplitter()
         panes.setChildrenCollapsible(False)
@@ -100,13 +101,13 @@ class ReviewWindow(QWidget):
         panes.setStretchFactor(1, 1)
         panes.setSizes([280, 640, 300])
         alert, footer = row(self.problem, self.retry), row(self.counts, self.undo)
-        alert.setStretch(0, 1)
-        footer.setStretch(0, 1)
+        alert.layout().setStretch(0, 1)
+        footer.layout().setStretch(0, 1)
         layout = QVBoxLayout(self)
-        layout.addLayout(alert)
+        layout.addWidget(alert)
         layout.addWidget(panes, 1)
         layout.addWidget(self.summary)
-        layout.addLayout(footer)
+        layout.addWidget(footer)
         self.resize(1240, 660)
         self.setObjectName("RampGapReview")
         QgsGui.enableAutoGeometryRestore(self)
@@ -132,12 +133,12 @@ class ReviewWindow(QWidget):
 
     def _display(self) -> None:
         item = self.current
-        note = tr("Loading…") if self.queue.waiting else tr("Nothing is left in this queue.")
+        remark = tr("Loading…") if self.queue.waiting else tr("Nothing is left in this queue.")
         self.title.setText(item.name if item else " ")
         self.standing.setText(standing(item, self.gallery.blind) if item else " ")
         self.map.display(item)
         following = self.gallery.item_at(self.gallery.row + 1)
-        self.viewer.display(item, following, "" if self.problem.text() else note)
+        self.viewer.display(item, following, "" if self.problem.text() else remark)
 
     def _update_controls(self) -> None:
         item = self.current

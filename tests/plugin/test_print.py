@@ -34,7 +34,7 @@ def test_the_council_map_has_legend_table_method_and_credits(survey, pdf, engine
     execute(survey, f"UPDATE missing_ramps SET verdict = 'rejected' WHERE id = '{rejected}'")
     prioritise(engine, survey, "--years", "2")
     export_council_map(survey, pdf, "Ward 3")
-    front, table, method = pages(pdf)
+    front, method, table = pages(pdf)
     for words in ("Ward 3", f"Missing curb ramps: {len(standing)},", "Not reviewed", "2031", "CC0"):
         assert words in front
     assert rejected not in table
@@ -50,7 +50,7 @@ def test_the_council_map_has_legend_table_method_and_credits(survey, pdf, engine
 def test_a_long_table_runs_on_and_says_where_it_stops(survey, pdf):
     multiply_findings(survey, 150)
     export_council_map(survey, pdf)
-    _, *table, method = pages(pdf)
+    _, method, *table = pages(pdf)
     assert f"the first {LISTED} of 150" in table[0]
     listed = [word for word in " ".join(table).split() if word.startswith("M-")]
     assert sorted(listed) == sorted(ids(survey, "score DESC")[:LISTED])
@@ -61,7 +61,7 @@ def test_names_stay_text_on_paper(survey, pdf, engine):
     use_hostile_names(survey)
     prioritise(engine, survey)
     export_council_map(survey, pdf, HOSTILE)
-    front, table, _ = pages(pdf)
+    front, _, table = pages(pdf)
     assert front.count(HOSTILE) == 2  # the title and the author
     assert table.count(HOSTILE) == len(ids(survey))
     export_crew_sheets(survey, pdf)
@@ -74,7 +74,7 @@ def test_any_ranked_points_can_be_printed(tmp_path, engine):
     points.write_text(json.dumps({"type": "Point", "coordinates": [-101.5, 42.2]}))
     prioritise(engine, points, "--out", str(programme))
     export_council_map(programme, pdf)
-    assert "taken from p.geojson" in pages(pdf)[-1]
+    assert "taken from p.geojson" in pages(pdf)[1]
     export_crew_sheets(programme, pdf)
     assert "No picture" in pages(pdf)[0]
 
@@ -111,7 +111,7 @@ def test_crew_sheets_hold_each_ramp_once_under_its_package(survey, pdf, engine):
 def test_a_ramp_added_after_ranking_is_not_left_off(survey, pdf, engine):
     prioritise(engine, survey)
     [reply] = engine.serve(str(survey), [{"op": "add", "lon": -101.4995, "lat": 42.2003}])
-    for export, page in ((export_council_map, 1), (export_crew_sheets, 0)):
+    for export, page in ((export_council_map, 2), (export_crew_sheets, 0)):
         export(survey, pdf)
         assert "Found since the last ranking" in pages(pdf)[page]
         assert reply["changed"][0]["item"] in pages(pdf)[page]
