@@ -77,7 +77,11 @@ class LocalFrame:
         return shapely.transform(np.asarray(shapes), lambda lonlat: self.xy(*lonlat.T))
 
     def unproject(self, shapes: ArrayLike) -> Shapes:
-        return shapely.transform(np.asarray(shapes), lambda xy: np.column_stack(self.lonlat(xy)))
+        """A shape across the antimeridian stays whole, with longitudes a little past 180."""
+        xy, shape = shapely.get_coordinates(shapes, return_index=True)
+        lon, lat = self.lonlat(xy)
+        lon -= 360 * np.round((lon - lon[np.searchsorted(shape, shape)]) / 360)
+        return shapely.set_coordinates(np.array(shapes, object), np.column_stack([lon, lat]))
 
     def layer(self, xy: Floats, **columns: ArrayLike) -> GeoDataFrame:
         """A point layer in WGS 84."""

@@ -2,7 +2,6 @@
 
 import logging
 import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -113,14 +112,18 @@ def _in_wgs84(features: GeoDataFrame, name: str) -> GeoDataFrame:
 
 
 def _read_points(path: Path, crs: CRS | None) -> GeoDataFrame:
-    if crs is None or crs.is_geographic:
-        east = replace(LON, aliases=(*LON.aliases, "x", "point_x"), blanks=True)
-        north = replace(LAT, aliases=(*LAT.aliases, "y", "point_y"), blanks=True)
-    else:
-        east = Column("x", "number", aliases=("easting", "point_x"), blanks=True)
-        north = Column("y", "number", aliases=("northing", "point_y"), blanks=True)
-    table = read_table(path, [east, north])
-    points = gpd.points_from_xy(table[east.name], table[north.name])
+    """Longitude and latitude, or else x and y; a projected `crs` reverses that preference."""
+    east, north = ("x", "point_x", "easting"), ("y", "point_y", "northing")
+    lon, lat = (LON.name, *LON.aliases), (LAT.name, *LAT.aliases)
+    choices = [east + lon, north + lat] if crs and crs.is_projected else [lon + east, lat + north]
+    x, y = (Column(name, "number", aliases=tuple(rest), blanks=True) for name, *rest in choices)
+    table = read_table(path, [x, y])
+    if crs is None and ((table[x.name].abs() > 360) | (table[y.name].abs() > 90)).any():
+        raise InputError(
+            f"The positions in {path.name} are not longitude and latitude; correct them, "
+            "or name their coordinate system."
+        )
+    points = gpd.points_from_xy(table[x.name], table[y.name])
     return GeoDataFrame(table, geometry=points, crs=crs or WGS84)
 
 
