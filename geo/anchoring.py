@@ -13,13 +13,12 @@ from .arrays import (
     bearing_of,
     components,
     group_means,
-    group_sums,
     nearest,
     pairs_within,
     unit,
 )
 from .frame import LocalFrame
-from .names import geohash, numbered, quadrant
+from .names import geohash, numbered, quadrant, twist_of
 from .places import ASSUMED, FROM_EVIDENCE, Places
 
 CORNER_REACH_M = 15.0
@@ -77,9 +76,7 @@ def _fitted(xy: Floats, places: Places, frame: LocalFrame) -> GeoDataFrame:
     junction, _ = nearest(xy, centres, _POINT_RADIUS_M + CORNER_REACH_M / 2)
     xy, junction = xy[junction >= 0], junction[junction >= 0]
 
-    # Four corners repeat every quarter turn. The small pull keeps a lone finding from deciding.
-    phase = group_sums(junction, unit(4 * (bearing_of(xy - centres[junction]) - 45)), len(centres))
-    twist = np.degrees(np.arctan2(phase[:, 0], phase[:, 1] + 0.5)) / 4
+    twist = twist_of(junction, bearing_of(xy - centres[junction]), len(centres), pull=0.5)
     assumed = centres[owner] + unit(bearing_of(spoke) + twist[owner]) * np.hypot(*spoke.T)[:, None]
 
     corner, _ = nearest(xy, assumed)
@@ -89,6 +86,6 @@ def _fitted(xy: Floats, places: Places, frame: LocalFrame) -> GeoDataFrame:
     return frame.layer(
         moved,
         **{name: corners[name].to_numpy() for name in ("id", "intersection", "streets")},
-        quadrant=quadrant(bearing_of(assumed - centres[owner]) - north),
+        quadrant=quadrant(bearing_of(assumed - centres[owner]) - north, twist[owner]),
         basis=np.where(placed, FROM_EVIDENCE, ASSUMED),
     )

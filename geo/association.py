@@ -14,8 +14,8 @@ _SEEN_APART = 30.0
 _SEARCH_M = 8.0
 
 
-def associate(rays: Estimates, camera: Ints, kind: Ints) -> tuple[Ints, int]:
-    """A group for each ray, and the number of groups.
+def associate(rays: Estimates, camera: Ints, kind: Ints) -> Ints:
+    """A group number for each ray.
 
     Groups of one kind that are each other's best match merge, round after round. A camera that
     sees both tells that they are two things, which keeps the ramps of one corner apart.
@@ -37,7 +37,7 @@ def associate(rays: Estimates, camera: Ints, kind: Ints) -> tuple[Ints, int]:
         renamed = np.unique(renamed, return_inverse=True)[1]
         group, count = renamed[group], count - len(absorb)
         first, second = _distinct_pairs(renamed[first], renamed[second], count)
-    return group, count
+    return group
 
 
 def _mismatch(groups: Estimates, first: Ints, second: Ints) -> tuple[Floats, Floats]:

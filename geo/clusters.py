@@ -105,15 +105,18 @@ def outlines(xy: Floats, group: Ints, first: Ints, second: Ints) -> Shapes:
     if not len(xy):
         return np.empty(0, object)
     links = coo_array((length(xy[first] - xy[second]) + 1, (first, second)), (len(xy), len(xy)))
-    first, second = (
-        np.append(ends, np.arange(len(xy))) for ends in minimum_spanning_tree(links).nonzero()
+    first, second = minimum_spanning_tree(links).nonzero()
+    alone = np.setdiff1d(np.arange(len(xy)), np.append(first, second))
+    lines = shapely.linestrings(np.stack([xy[first], xy[second]], axis=1))
+    pieces = shapely.buffer(np.append(lines, shapely.points(xy[alone])), _MARGIN_M, quad_segs=3)
+    owner = group[np.append(first, alone)]
+    # Many small buffers and a cascaded union are far quicker than one large buffer.
+    by_group = np.split(
+        pieces[np.argsort(owner, kind="stable")], np.cumsum(np.bincount(owner))[:-1]
     )
-    order = np.argsort(group[first], kind="stable")
-    lines = shapely.linestrings(np.stack([xy[first], xy[second] + 1e-3], axis=1)[order])
-    bands = shapely.buffer(
-        shapely.multilinestrings(lines, indices=group[first][order]), _MARGIN_M, quad_segs=4
+    parts, owner = shapely.get_parts(
+        [shapely.union_all(own) for own in by_group], return_index=True
     )
-    parts, owner = shapely.get_parts(bands, return_index=True)
     return shapely.multipolygons(parts, indices=owner)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from geopandas import GeoDataFrame
 
-from .arrays import Bools, Floats, Ints, best_of_each, group_sums, nearest
+from .arrays import Bools, Floats, Ints, Texts, best_of_each, group_sums, nearest
 from .fusion import Fused
 from .places import FROM_STREETS
 from .rays import MAX_RANGE_M, Rays, land
@@ -44,7 +44,7 @@ class Gaps:
 class Coverage:
     """For each corner."""
 
-    status: np.ndarray
+    status: Texts
     views: Ints
     newest_camera: Ints
     in_doubt: Bools
@@ -66,8 +66,8 @@ def cover(
     clear = group_sums(looks.place, looks.clarity >= _CLEAR, count)
     hidden = group_sums(looks.place, (looks.unhidden < 0.5) & (looks.range_m < 15), count)
 
-    def tally(which: Bools) -> Floats:
-        return np.bincount(judged.corner[which & (judged.corner >= 0)], minlength=count) * 1.0
+    def tally(which: Bools) -> Ints:
+        return np.bincount(judged.corner[which & (judged.corner >= 0)], minlength=count)
 
     ramps, missing = (tally(judged.reported & kind) for kind in (~fused.missing, fused.missing))
     hinted = _near(xy, fused.xy[judged.score >= _HINT_SCORE])

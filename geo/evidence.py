@@ -9,23 +9,28 @@ from .views import clarity
 from .visibility import Looks
 
 _SAME_VISIT_YEARS = 0.1
-_FAR = 1.35
+
+# For: each sighting is worth more the higher its score and the nearer its camera.
 _SHARPNESS = 1.35
-_MISS_WEIGHT = {False: 0.15, True: 0.5}
+_PER_STRENGTH, _PER_WEAKNESS, _STRONGEST = 0.65, 1.2, 3.0
+_HALF_WORTH_M = 12.6
+
+# Against: views that should have seen it. Detectors overlook ramps more often than they invent
+# them, whereas a missing ramp that other views do not share is usually a hidden one.
+_RAMP_MISS, _GAP_MISS = 0.15, 0.5
 _NEWER_MISS = 3.0
-_STALE_A_YEAR = 0.5
-_MOST_STALE = 1.5
 _RANGE_BINS_M = np.arange(0.0, 30.0, 2.5)
-_USUAL_RECALL = 0.65
-_PRIOR_LOOKS = 20.0
-_AT_CORNER_M = 7.0
-_DEMOTION_M = 10.0
+_USUAL_RECALL, _PRIOR_LOOKS = 0.65, 20.0
+_STALE_AFTER_YEARS, _STALE_A_YEAR, _MOST_STALE = 2.0, 0.5, 1.5
+
+# Against: being where no crossing is.
+_AT_CORNER_M, _DEMOTION_M = 7.0, 10.0
 _CROSSING_M = (5.0, 22.0)
-_LONE = 1.8
-_ASTRAY_MISSING = 3.0
+_LONE, _ASTRAY_GAP = 1.8, 3.0
 _PRIOR_THINGS = 30
-_SAME_SPOT_M = 2.0
-_SAME_END_M = 4.0
+
+# A ramp against a missing ramp.
+_SAME_SPOT_M, _SAME_END_M = 2.0, 4.0
 _OUTVOTED = -2.0
 
 
@@ -35,10 +40,12 @@ def weigh(fused: Fused, looks: Looks, from_corner_m: Floats) -> Floats:
     Views of one place share their mistakes, so evidence grows with the log of their number.
     """
     count, strength = len(fused.xy), fused.rays.strength
-    worth = np.exp(np.where(strength < 0, 1.2 * strength, 0.65 * np.minimum(strength, 3.0)))
-    worth *= 0.25 + 0.75 * clarity(np.maximum(fused.range_m, 3.0) * _FAR)
+    worth = np.exp(
+        np.where(strength < 0, _PER_WEAKNESS, _PER_STRENGTH) * strength.clip(max=_STRONGEST)
+    )
+    worth *= 0.25 + 0.75 / (1 + (fused.range_m / _HALF_WORTH_M) ** 6)
     misses = group_sums(looks.place, _misses(fused, looks), count)
-    against = 1 + misses * np.where(fused.missing, _MISS_WEIGHT[True], _MISS_WEIGHT[False])
+    against = 1 + misses * np.where(fused.missing, _GAP_MISS, _RAMP_MISS)
     odds = _SHARPNESS * np.log(group_sums(fused.group, worth, count) / against)
     return odds - _astray(fused, odds, from_corner_m) - _staleness(fused)
 
@@ -52,15 +59,15 @@ def _astray(fused: Fused, odds: Floats, from_corner_m: Floats) -> Floats:
     # With no map, being alone counts only as far as this survey's solid findings come in pairs.
     usually_paired = (solid & paired).sum() / (solid.sum() + _PRIOR_THINGS)
     lone = _LONE * ~paired * np.where(np.isnan(far), usually_paired, far)
-    return lone + _ASTRAY_MISSING * fused.missing * np.nan_to_num(far)
+    return lone + _ASTRAY_GAP * fused.missing * np.nan_to_num(far)
 
 
 def _staleness(fused: Fused) -> Floats:
-    """Kerbs get rebuilt, so what was last seen years before the rest is less sure."""
+    """A ramp last seen years before the rest is less sure. Age alone never drops a gap."""
     seen = newest(fused)
     dated = np.isfinite(seen)
     behind = np.where(dated, np.median(seen[dated]) - seen, 0) if dated.any() else dated * 0.0
-    return np.clip((behind - 2) * _STALE_A_YEAR, 0, _MOST_STALE)
+    return np.clip((behind - _STALE_AFTER_YEARS) * _STALE_A_YEAR, 0, _MOST_STALE) * ~fused.missing
 
 
 def newest(fused: Fused) -> Floats:

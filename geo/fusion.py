@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .adjustment import Freedom, adjust, triangulate, without_bias
-from .arrays import Floats, Ints, group_max, length
+from .arrays import Bools, Floats, Ints, group_max, length
 from .association import associate
 from .mounting import vote_on_mounting
 from .projection import Noise
-from .rays import MAX_RANGE_M, Cameras, Rays, estimate, inverse, land
+from .rays import MAX_RANGE_M, Cameras, Estimates, Rays, estimate, inverse, land
 from .sightings import MISSING_RAMP
 
 CONSUMER_GRADE = Noise(position_m=2.0, bearing_deg=3.0, depression_deg=1.5, height_share=0.03)
@@ -20,6 +20,9 @@ MARKING = Noise(position_m=0.08, bearing_deg=1.2, depression_deg=1.4, height_sha
 _UNSEEN_M = 0.35
 """An error that all views of a place share, which no agreement can reveal."""
 _ROUNDS = 4
+_DOUBT_KEPT = 0.6
+_FAINT = -1.0
+"""Weaker sightings are placed, but do not steer the cameras."""
 _PRIOR_CAMERAS = 4
 
 
@@ -34,39 +37,34 @@ class Fused:
     """The thing that each ray shows. The fields below have one row for each thing."""
     xy: Floats
     error_m: Floats
-    missing: np.ndarray
+    missing: Bools
 
 
 def fuse(rays: Rays, recorded: Cameras, *, fit_height: bool, fit_tilt: bool) -> Fused:
+    """Match loosely, correct the cameras by the matches, and match again more tightly."""
     recorded = _remounted(rays, recorded, fit_height)
     cameras, pose_noise, doubt = recorded, CONSUMER_GRADE, 1.0
     for _ in range(_ROUNDS):
-        seen, group, count = _grouped(rays[rays.strength > -1], cameras, _blend(pose_noise, doubt))
-        shared = np.bincount(group, minlength=count)[group] > 1
+        seen, group = _grouped(rays[rays.strength > _FAINT], cameras, _blend(pose_noise, doubt))
+        shared = np.bincount(group)[group] > 1
         if not shared.any():
             break
-        things, group = np.unique(group[shared], return_inverse=True)
-        seen, freedom = seen[shared], Freedom(pose_noise, fit_height, fit_tilt)
-        xy = estimate(seen, cameras, MARKING).combined(group, len(things)).xy
+        seen, group = seen[shared], np.unique(group[shared], return_inverse=True)[1]
+        xy = _placed(seen, group, cameras, MARKING).xy
+        freedom = Freedom(pose_noise, fit_height, fit_tilt)
         cameras = adjust(recorded, cameras, seen, group, xy, MARKING, freedom)
-        xy = triangulate(
-            cameras,
-            seen,
-            group,
-            estimate(seen, cameras, MARKING).combined(group, len(things)).xy,
-            MARKING,
-        )
-        rays = without_bias(cameras, seen, xy[group], rays)
+        rays = without_bias(cameras, seen, _placed(seen, group, cameras, MARKING).xy[group], rays)
         pose_noise = _pose_noise(recorded, cameras, seen.camera)
-        doubt *= 0.6
-    rays, group, count = _grouped(rays, cameras, _blend(pose_noise, doubt))
-    things = estimate(rays, cameras, _blend(pose_noise, doubt)).combined(group, count)
-    views = np.bincount(group, minlength=count)
-    variance = inverse(things.information) @ [1, 0, 1] + 2 * pose_noise.position_m**2 / views
-    missing = group_max(group, rays.label == MISSING_RAMP, count) > 0
-    xy = triangulate(cameras, rays, group, things.xy, _blend(pose_noise, doubt))
-    range_m = length(xy[group] - cameras.xy[rays.camera])
-    return Fused(cameras, rays, range_m, group, xy, np.sqrt(variance + _UNSEEN_M**2), missing)
+        doubt *= _DOUBT_KEPT
+
+    noise = _blend(pose_noise, doubt)
+    rays, group = _grouped(rays, cameras, noise)
+    things = _placed(rays, group, cameras, noise)
+    variance = inverse(things.information) @ [1, 0, 1] + _UNSEEN_M**2
+    variance += 2 * pose_noise.position_m**2 / np.bincount(group)
+    missing = group_max(group, rays.label == MISSING_RAMP, len(things.xy)) > 0
+    range_m = length(things.xy[group] - cameras.xy[rays.camera])
+    return Fused(cameras, rays, range_m, group, things.xy, np.sqrt(variance), missing)
 
 
 def _remounted(rays: Rays, cameras: Cameras, fit_height: bool) -> Cameras:
@@ -78,10 +76,15 @@ def _remounted(rays: Rays, cameras: Cameras, fit_height: bool) -> Cameras:
     return cameras
 
 
-def _grouped(rays: Rays, cameras: Cameras, noise: Noise) -> tuple[Rays, Ints, int]:
+def _grouped(rays: Rays, cameras: Cameras, noise: Noise) -> tuple[Rays, Ints]:
     rays = rays[land(rays, cameras).range_m < MAX_RANGE_M]
     kind = (rays.label == MISSING_RAMP).astype(np.intp)
-    return rays, *associate(estimate(rays, cameras, noise), rays.camera, kind)
+    return rays, associate(estimate(rays, cameras, noise), rays.camera, kind)
+
+
+def _placed(rays: Rays, group: Ints, cameras: Cameras, noise: Noise) -> Estimates:
+    things = estimate(rays, cameras, noise).combined(group, group.max(initial=-1) + 1)
+    return replace(things, xy=triangulate(cameras, rays, group, things.xy, noise))
 
 
 def _blend(pose: Noise, doubt: float) -> Noise:

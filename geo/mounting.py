@@ -8,7 +8,7 @@ sightings from neighbouring cameras votes for its z, and only true pairs agree.
 import numpy as np
 from scipy.ndimage import convolve
 
-from .arrays import Floats, Ints, length, pairs_within, turn
+from .arrays import Floats, Ints, Texts, length, pairs_within, turn
 from .rays import Cameras, Rays, land
 
 _HEIGHTS_M = np.geomspace(0.9, 4.5, 21)
@@ -46,7 +46,7 @@ def _spaced(own: Ints, camera: Ints, xy: Floats) -> Ints:
     return own[np.isin(camera[own], camera[own][np.unique(cells, return_index=True)[1]])]
 
 
-def _votes(camera_xy: Floats, step: Floats, label: np.ndarray) -> Floats:
+def _votes(camera_xy: Floats, step: Floats, label: Texts) -> Floats:
     first, second = pairs_within(camera_xy, _BASELINE_M[1])
     baseline, parallax = camera_xy[second] - camera_xy[first], step[first] - step[second]
     usable = (length(baseline) > _BASELINE_M[0]) & (length(parallax) > 0)

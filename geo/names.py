@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Ints, Texts
+from .arrays import Floats, Ints, Texts, group_sums, unit
 
 COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 
 _GEOHASH_DIGITS = np.array(list("0123456789bcdefghjkmnpqrstuvwxyz"))
-_CARDINAL_WITHIN_DEG = 7.0
+_DIAGONAL_WITHIN_DEG = 3.0
 
 
 def geohash(lon: Floats, lat: Floats, digits: int = 9) -> Texts:
@@ -34,13 +34,24 @@ def numbered(names: Iterable[str]) -> Texts:
     return np.array(unique, object)
 
 
-def quadrant(bearing: ArrayLike) -> Texts:
-    """NE, SE, SW or NW, as inventories have it; N, E, S or W where streets run diagonally."""
-    bearing = np.asarray(bearing, float) % 360
-    cardinal = np.round(bearing / 90)
-    on_axis = np.abs(bearing - cardinal * 90) < _CARDINAL_WITHIN_DEG
-    point = np.where(on_axis, cardinal * 2, bearing // 90 * 2 + 1).astype(int) % 8
-    return np.array(COMPASS, object)[point]
+def quadrant(bearing: ArrayLike, twist: ArrayLike = 0.0) -> Texts:
+    """NE, SE, SW or NW, as inventories have it; N, E, S or W where streets run diagonally.
+
+    `twist` is how far the junction's streets are turned from north and east.
+    """
+    bearing, twist = np.asarray(bearing, float), np.asarray(twist, float)
+    diagonal = np.abs(twist) > 45 - _DIAGONAL_WITHIN_DEG
+    point = np.where(diagonal, np.round(bearing / 90) * 2, (bearing - twist) // 90 * 2 + 1)
+    return np.array(COMPASS, object)[point.astype(int) % 8]
+
+
+def twist_of(junction: Ints, bearing: Floats, count: int, pull: float = 0.0) -> Floats:
+    """The turn, within 45 degrees, of the cross that best fits the bearings of each one's corners.
+
+    `pull` is the weight, in corners, of the guess that streets run north and east.
+    """
+    phase = group_sums(junction, unit(4 * (bearing - 45)), count)
+    return np.degrees(np.arctan2(phase[:, 0], phase[:, 1] + pull)) / 4
 
 
 def joined(group: Ints, names: Iterable[str], count: int, separator: str) -> Texts:

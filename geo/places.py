@@ -24,7 +24,7 @@ from .corners import Layout, lay_out
 from .frame import WGS84, LocalFrame
 from .junctions import find_legs
 from .layers import tidy_layer
-from .names import geohash, joined, numbered, quadrant
+from .names import geohash, joined, numbered, quadrant, twist_of
 from .streets import describe_streets, street_names
 
 FROM_STREETS = "streets"
@@ -131,7 +131,8 @@ def _named(
     ids, north = numbered(geohash(*lonlat)), frame.north(*lonlat)
     junction = layout.corner_junction
     radius = group_max(junction, length(layout.corner_xy - centres[junction]), len(ids))
-    quadrants = quadrant(layout.corner_bearing - north[junction])
+    lies = layout.corner_bearing - north[junction]
+    quadrants = quadrant(lies, twist_of(junction, lies, len(ids))[junction])
     corner_ids = numbered(ids[junction] + "-" + quadrants)
     end_junction = junction[layout.end_corner]
     crossing = (layout.end_bearing - north[end_junction]) % 360

@@ -45,7 +45,8 @@ class Noise:
         return np.hypot(self.position_m, range_m * np.radians(self.bearing_deg))
 
     def along(self, range_m: Floats, height_m: ArrayLike) -> Floats:
-        by_angle = (range_m**2 / height_m + height_m) * np.radians(self.depression_deg)
+        height = np.asarray(height_m, float)
+        by_angle = (range_m**2 / height + height) * np.radians(self.depression_deg)
         return np.sqrt(self.position_m**2 + by_angle**2 + (range_m * self.height_share) ** 2)
 
 
@@ -106,5 +107,6 @@ def _angles(right: Floats, ahead: Floats, up: Floats) -> tuple[Floats, Floats]:
     return np.degrees(np.arctan2(right, ahead)), np.degrees(np.arctan2(-up, np.hypot(right, ahead)))
 
 
-def _alike(*values: ArrayLike) -> list[Floats]:
-    return [np.array(value, float) for value in np.broadcast_arrays(*values)]
+def _alike(*values: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
+    first, second, third, fourth = np.array(np.broadcast_arrays(*values), float)
+    return first, second, third, fourth

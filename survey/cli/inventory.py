@@ -19,7 +19,7 @@ from ._report import Reporter
 @click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
 @click.pass_obj
 def command(
-    reporter: Reporter, survey: Path, inventory: Path, out: Path, distance: str, **options: Any
+    reporter: Reporter, /, survey: Path, inventory: Path, out: Path, distance: str, **options: Any
 ) -> None:
     """Compare the city's ramp inventory with a survey."""
     from ...geo.units import parse_distance

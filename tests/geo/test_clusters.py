@@ -18,7 +18,7 @@ def test_distance_is_real_at_any_latitude(origin):
     assert found.of_missing.tolist() == ["C-0", "C-0", "C-0", "C-3"]
     assert found.clusters.missing.tolist() == [3, 1]
     assert found.clusters.is_valid.all()
-    assert found.clusters.to_crs(6933).area.max() < 6000
+    assert np.ptp(found.clusters.geometry[0].bounds[::2]) < 0.01
 
 
 def test_an_outline_holds_its_ramps_and_counts_its_corners():

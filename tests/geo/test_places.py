@@ -29,7 +29,7 @@ def test_unsplit_lines_make_a_named_crossroads_anywhere(origin):
     signs = [[1, 1], [-1, 1], [1, -1], [-1, -1]]
     assert site.xy(places.corners) == pytest.approx(7.0 * np.array(signs), abs=0.01)
     north_east = places.crossing_ends.iloc[:2]
-    assert north_east.crosses.tolist() == ["Oak St", "3rd Ave"]
+    assert north_east["crosses"].tolist() == ["Oak St", "3rd Ave"]
     assert north_east.bearing.tolist() == [180, 270]
 
 

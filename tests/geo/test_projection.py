@@ -77,15 +77,9 @@ def test_geohash_is_the_standard_one():
 
 
 def test_quadrants_are_diagonal_unless_the_streets_are():
-    assert quadrant([45, 20, 3, 358, 200, 268, 300]).tolist() == [
-        "NE",
-        "NE",
-        "N",
-        "N",
-        "SW",
-        "W",
-        "NW",
-    ]
+    assert quadrant([45, 3, 358, 200]).tolist() == ["NE", "NE", "NW", "SW"]
+    assert quadrant([95, 170], twist=30).tolist() == ["NE", "SE"]
+    assert quadrant([89, 359], twist=44).tolist() == ["E", "N"]
 
 
 @pytest.mark.parametrize(
