@@ -16,6 +16,7 @@ _HOMES = {
     "estimate": "estimating",
     "export_survey": "export",
     "find_intersections": "intersections",
+    "fetch_again": "panoramas",
     "locate": "locating",
     "prioritize": "priorities",
     "scan": "scanning",

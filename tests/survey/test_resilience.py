@@ -10,7 +10,7 @@ import pytest
 import shapely
 from click.testing import CliRunner
 
-from rampgap.errors import ServiceError, TokenError
+from rampgap.errors import ServiceError, SurveyError, TokenError
 from rampgap.imagery.town import TownOptions, make_town, streets, truth
 from rampgap.survey import Imagery, Model, Survey, estimate, scan
 from rampgap.survey.cli._main import main
@@ -214,4 +214,23 @@ def test_twenty_kills_lose_nothing(server, run, tmp_path):
             assert len(survey.read("pictures", ["id"])) == done[-1]
     assert done == sorted(done)
     assert {"Starting", "Reading panoramas", "Placing the findings"} <= set(stages)
+    assert_same_result(run().out, run("clean").out)
+
+
+def test_a_scan_that_runs_out_of_room_says_so_and_goes_on_later(run, tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill_the_disk(stage, done, total):
+        if stage == "Reading panoramas" and done == 10:
+            room = (tmp_path / "survey.gpkg-wal").stat().st_size + 100_000
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+
+    try:
+        with pytest.raises(SurveyError, match="space"):
+            run(progress=fill_the_disk)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with Survey.open(tmp_path / "survey.gpkg") as survey:
+        assert len(survey.read("panoramas", state="read")) >= 10
     assert_same_result(run().out, run("clean").out)
