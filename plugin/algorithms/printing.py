@@ -29,6 +29,8 @@ class _Print(Step):
     def before(self, call: Call) -> None:
         layers = self.parameterAsLayerList(call.parameters, "BACKGROUND", call.context)
         self.background = [layer.clone() for layer in layers]
+        for layer in self.background:
+            layer.moveToThread(None)  # So that the worker's thread can take it.
 
 
 class CouncilMap(_Print):

@@ -37,6 +37,10 @@ _spec.loader.exec_module(sys.modules["rampgap"])
 @pytest.fixture(scope="session")
 def screen():
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp"]
+    # conda-forge's Xvfb does not look where conda-forge's keyboard files are.
+    keyboards = Path(sys.prefix, "share", "xkeyboard-config-2")
+    if keyboards.is_dir():
+        command += ["-xkbdir", keyboards]
     # With -terminate the server ends with its last client; to end it sooner would abort Qt.
     server = subprocess.Popen([*command, "-terminate"], stdout=subprocess.PIPE, text=True)
     os.environ["DISPLAY"] = f":{int(server.stdout.readline())}"

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -192,6 +193,13 @@ def test_export_in_the_users_crs_replaces_nothing_unasked(run_step, survey, tmp_
     assert len(rows_of(out)) == findings
     run_step("export", LAYER=3, OVERWRITE=True, **parameters)
     assert len(rows_of(out)) == len(rows_of(f"{survey}|layername=corners"))
+
+
+def test_a_pdf_is_printed_over_a_background(run_step, survey, demo, tmp_path):
+    out = tmp_path / "carte été.pdf"
+    streets = str(demo / "town" / "streets.geojson")
+    run_step("councilmap", SURVEY=str(survey), TITLE="Élan", BACKGROUND=[streets], OUTPUT=str(out))
+    assert "Élan" in subprocess.check_output(["pdftotext", out, "-"], text=True)
 
 
 def test_streets_give_corners(run_step, demo, project, tmp_path):
