@@ -11,8 +11,6 @@ from qgis.PyQt.QtWidgets import (
     QFrame,
     QMenu,
     QToolButton,
-    QVBoxLayout,
-    QWidget,
 )
 
 from .. import settings
@@ -27,7 +25,7 @@ from .results import ExportSection, ReviewSection
 from .runner import Runner
 from .scanning import EstimateSection, ImagerySection, RunSection, WhereSection
 from .setup import SetUpSection
-from .widgets import ask_for_survey, button, note, row
+from .widgets import ask_for_survey, button, column, note, row
 
 
 class Dock(QgsDockWidget):
@@ -81,11 +79,11 @@ class Dock(QgsDockWidget):
 
     def _lay_out(self) -> None:
         self._sample = button(tr("Try the sample town"), self._try_sample)
-        scanning = _column(self.where, self.imagery, self.estimate, self.run)
-        self._results = _column(self.review, self.prioritise, self.export, self.further)
-        self._steps = _column(scanning, self._title, self._results)
+        scanning = column(self.where, self.imagery, self.estimate, self.run)
+        self._results = column(self.review, self.prioritise, self.export, self.further)
+        self._steps = column(scanning, self._title, self._results)
         opening = button(tr("Open survey…"), self._choose_survey)
-        self._page = _column(row(self._sample, opening, self._menu()), self.set_up, self._steps)
+        self._page = column(row(self._sample, opening, self._menu()), self.set_up, self._steps)
         self._page.layout().setContentsMargins(4, 4, 4, 4)
         self._page.layout().addStretch()
         self._scroller = QgsScrollArea()
@@ -94,7 +92,7 @@ class Dock(QgsDockWidget):
         self._scroller.setWidget(self._page)
         bar = self._scroller.verticalScrollBar().sizeHint().width()
         self._scroller.setMinimumWidth(self._page.minimumSizeHint().width() + 3 * bar)
-        self.setWidget(_column(self._scroller, self.runner))
+        self.setWidget(column(self._scroller, self.runner))
 
     def _menu(self) -> QToolButton:
         self.menu = QMenu(self)
@@ -151,12 +149,3 @@ class Dock(QgsDockWidget):
             self.runner.tell(tr("Copied to the clipboard:") + "\n" + results["SUMMARY"])
 
         self.runner.start("diagnostics", {}, copy)
-
-
-def _column(*parts: QWidget) -> QWidget:
-    holder = QWidget()
-    layout = QVBoxLayout(holder)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for part in parts:
-        layout.addWidget(part)
-    return holder

@@ -10,6 +10,7 @@ from qgis.core import QgsMapLayerProxyModel, QgsProject
 from qgis.gui import QgsCollapsibleGroupBox, QgsFileWidget, QgsMapLayerComboBox
 from qgis.PyQt.QtCore import QStandardPaths, Qt
 from qgis.PyQt.QtWidgets import (
+    QBoxLayout,
     QComboBox,
     QFileDialog,
     QFormLayout,
@@ -17,6 +18,7 @@ from qgis.PyQt.QtWidgets import (
     QLabel,
     QPushButton,
     QSizePolicy,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -62,8 +64,16 @@ def note(text: str = "", rich: bool = False) -> QLabel:
 
 
 def row(*parts: QWidget) -> QWidget:
+    return _box(QHBoxLayout, parts)
+
+
+def column(*parts: QWidget) -> QWidget:
+    return _box(QVBoxLayout, parts)
+
+
+def _box(kind: type[QBoxLayout], parts: tuple[QWidget, ...]) -> QWidget:
     holder = QWidget()
-    layout = QHBoxLayout(holder)
+    layout = kind(holder)
     layout.setContentsMargins(0, 0, 0, 0)
     for part in parts:
         layout.addWidget(part)

@@ -8,7 +8,7 @@ from qgis.core import QgsProject, QgsVectorLayer
 
 from ..strings import tr
 from .source import open_layer
-from .styles import BLUE, GREY, ORANGE, VERMILION, WHITE, YELLOW, draw, marker
+from .symbols import BLUE, GREY, ORANGE, VERMILION, WHITE, YELLOW, draw, marker
 
 
 def add_progress(path: str, project: QgsProject) -> None:
