@@ -20,6 +20,21 @@ def pairs_within(xy: Floats, distance: float) -> tuple[Ints, Ints]:
     return pairs[:, 0], pairs[:, 1]
 
 
+def nearest_pairs(xy: Floats, distance: float, most: int) -> tuple[Ints, Ints]:
+    """Like `pairs_within`, but only each one's `most` nearest, so that a crowd costs no more."""
+    _, found = KDTree(xy).query(xy, most + 1, distance_upper_bound=distance)
+    row, rank = np.nonzero(found < len(xy))
+    return distinct_pairs(row, found[row, rank], len(xy))
+
+
+def distinct_pairs(first: Ints, second: Ints, count: int) -> tuple[Ints, Ints]:
+    """Each pair of different things once, with the lower index first."""
+    codes = (np.minimum(first, second) * count + np.maximum(first, second))[first != second]
+    codes.sort()
+    codes = codes[np.diff(codes, prepend=-1) != 0]
+    return codes // count, codes % count
+
+
 def pairs_between(these: Floats, those: Floats, distance: float) -> tuple[Ints, Ints, Floats]:
     """Indices into each, and the distance, of all pairs that near."""
     pairs = KDTree(these).sparse_distance_matrix(KDTree(those), distance, output_type="ndarray")

@@ -3,7 +3,16 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from .arrays import Floats, Ints, best_of_each, pairs_within
+from .arrays import (
+    Bools,
+    Floats,
+    Ints,
+    best_of_each,
+    components,
+    distinct_pairs,
+    group_max,
+    nearest_pairs,
+)
 from .rays import Estimates, inverse, times
 
 _GATE = 14.0
@@ -12,6 +21,8 @@ _RAMP_VARIANCE = 0.2
 """However many views agree, two groups may have marked different parts of one ramp."""
 _SEEN_APART = 30.0
 _SEARCH_M = 8.0
+_NEIGHBOURS = 20
+_MUCH_LARGER = 8
 
 
 def associate(rays: Estimates, camera: Ints, kind: Ints) -> Ints:
@@ -20,9 +31,21 @@ def associate(rays: Estimates, camera: Ints, kind: Ints) -> Ints:
     Groups of one kind that are each other's best match merge, round after round. A camera that
     sees both tells that they are two things, which keeps the ramps of one corner apart.
     """
-    count = len(camera)
-    group = np.arange(count)
-    first, second = pairs_within(np.column_stack([rays.xy, kind * 2 * _SEARCH_M]), _SEARCH_M)
+    group = np.arange(len(camera))
+    while len(group):
+        count = group.max() + 1
+        places = np.column_stack([rays.combined(group, count).xy, group_max(group, kind, count)])
+        pairs = nearest_pairs(places * [1, 1, 2 * _SEARCH_M], _SEARCH_M, _NEIGHBOURS)
+        group = _merged(rays, camera, group, *pairs)
+        # Only in a crowd can a group have had matches beyond its nearest neighbours.
+        crowded = np.bincount(np.append(*pairs)).max(initial=0) >= _NEIGHBOURS
+        if not crowded or group.max() + 1 == count:
+            break
+    return group
+
+
+def _merged(rays: Estimates, camera: Ints, group: Ints, first: Ints, second: Ints) -> Ints:
+    count = group.max() + 1
     while len(first):
         distance, vagueness = _mismatch(rays.combined(group, count), first, second)
         near = distance < 2 * _GATE
@@ -31,12 +54,11 @@ def associate(rays: Estimates, camera: Ints, kind: Ints) -> Ints:
         fits = distance < _GATE
         if not fits.any():
             break
-        keep, absorb = _mutual_best(first[fits], second[fits], (distance + vagueness[near])[fits])
-        renamed = np.arange(count)
-        renamed[absorb] = keep
-        renamed = np.unique(renamed, return_inverse=True)[1]
-        group, count = renamed[group], count - len(absorb)
-        first, second = _distinct_pairs(renamed[first], renamed[second], count)
+        pairs = first[fits], second[fits]
+        chosen = _to_merge(*pairs, (distance + vagueness[near])[fits], np.bincount(group))
+        renamed = components(count, pairs[0][chosen], pairs[1][chosen])
+        group, count = renamed[group], renamed.max() + 1
+        first, second = distinct_pairs(renamed[first], renamed[second], count)
     return group
 
 
@@ -56,15 +78,11 @@ def _seen_apart(group: Ints, camera: Ints, first: Ints, second: Ints) -> Floats:
     return sees[first].multiply(sees[second]).sum(axis=1) / np.minimum(size[first], size[second])
 
 
-def _mutual_best(first: Ints, second: Ints, cost: Floats) -> tuple[Ints, Ints]:
+def _to_merge(first: Ints, second: Ints, cost: Floats, size: Ints) -> Bools:
+    """Pairs that are each other's best; and a large group takes all small ones that favour it."""
     ends = np.column_stack([first, second]).ravel()
-    favourite = best_of_each(ends, -np.repeat(cost, 2)) // 2
-    mutual = np.bincount(favourite, minlength=len(first)) == 2
-    return first[mutual], second[mutual]
-
-
-def _distinct_pairs(first: Ints, second: Ints, count: int) -> tuple[Ints, Ints]:
-    codes = (np.minimum(first, second) * count + np.maximum(first, second))[first != second]
-    codes.sort()
-    codes = codes[np.diff(codes, prepend=-1) != 0]
-    return codes // count, codes % count
+    favourite = best_of_each(ends, -np.repeat(cost, 2))
+    chosen = np.bincount(favourite // 2, minlength=len(first)) == 2
+    joins = size[ends[favourite ^ 1]] >= _MUCH_LARGER * size[ends[favourite]]
+    chosen[favourite[joins] // 2] = True
+    return chosen

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .adjustment import Freedom, adjust, triangulate, without_bias
+from .alignment import aligned
 from .arrays import Bools, Floats, Ints, group_max, length
 from .association import associate
 from .mounting import vote_on_mounting
@@ -43,7 +44,8 @@ class Fused:
 def fuse(rays: Rays, recorded: Cameras, *, fit_height: bool, fit_tilt: bool) -> Fused:
     """Match loosely, correct the cameras by the matches, and match again more tightly."""
     recorded = _remounted(rays, recorded, fit_height)
-    cameras, pose_noise, doubt = recorded, CONSUMER_GRADE, 1.0
+    cameras = aligned(rays[rays.strength > _FAINT], recorded, CONSUMER_GRADE.position_m)
+    pose_noise, doubt = CONSUMER_GRADE, _DOUBT_KEPT
     for _ in range(_ROUNDS):
         seen, group = _grouped(rays[rays.strength > _FAINT], cameras, _blend(pose_noise, doubt))
         shared = np.bincount(group)[group] > 1

@@ -41,7 +41,9 @@ def quadrant(bearing: ArrayLike, twist: ArrayLike = 0.0) -> Texts:
     """
     bearing, twist = np.asarray(bearing, float), np.asarray(twist, float)
     diagonal = np.abs(twist) > 45 - _DIAGONAL_WITHIN_DEG
-    point = np.where(diagonal, np.round(bearing / 90) * 2, (bearing - twist) // 90 * 2 + 1)
+    # Symmetric junctions put corners exactly on an axis, where rounding error must not decide.
+    turned = bearing - twist + 0.01
+    point = np.where(diagonal, np.round(bearing / 90) * 2, turned // 90 * 2 + 1)
     return np.array(COMPASS, object)[point.astype(int) % 8]
 
 

@@ -213,3 +213,22 @@ def test_a_finding_keeps_its_id_when_new_imagery_moves_it():
 def test_implausible_settings_are_refused(setting):
     with pytest.raises(InputError):
         LocateSettings(**setting)
+
+
+def test_gps_that_errs_by_more_than_ramps_lie_apart_does_not_double_them():
+    shifts = {"a": (2.5, -2.5), "b": (-2.5, 2), "c": (0, 0.5)}
+    things = [ramp(xy) for xy in (OVER_3RD, OVER_OAK, (-6, 8), (-9, 5), (6, -8))]
+    panoramas, sightings = SITE.photograph({name: (STOPS[name], things) for name in shifts})
+    panoramas["lon"], panoramas["lat"] = SITE.lonlat(
+        [np.add(STOPS[n], s) for n, s in shifts.items()]
+    )
+    assert locate(panoramas, sightings).ramps.views.tolist() == [3] * 5
+
+
+def test_hundreds_of_frames_from_a_red_light_show_each_ramp_once():
+    rng = np.random.default_rng(0)
+    stops = {
+        f"p{n}": (rng.normal(0, 0.1, 2), [ramp(rng.normal(xy, 0.2)) for xy in (OVER_3RD, OVER_OAK)])
+        for n in range(300)
+    }
+    assert locate(*SITE.photograph(stops)).ramps.views.tolist() == [300, 300]
