@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 RAMP = "ramp"
 MISSING_RAMP = "missing_ramp"
@@ -55,13 +58,23 @@ class ModelInfo:
     """The narrowest whole panorama that serves the model, in pixels."""
 
 
+class Prepared(Protocol):
+    """A decoded panorama. Its ground band serves as evidence, so that nothing decodes it twice."""
+
+    @property
+    def band(self) -> "Image": ...
+
+    @property
+    def band_extent(self) -> Extent: ...
+
+
 class Finder(Protocol):
     """Reads panoramas in two steps, so that decoding can overlap with inference."""
 
     @property
     def info(self) -> ModelInfo: ...
 
-    def prepare(self, picture: bytes, extent: Extent = WHOLE_SPHERE) -> Any:
+    def prepare(self, picture: bytes, extent: Extent = WHOLE_SPHERE) -> Prepared:
         """Decode a panorama, in any thread. Raises ImageError."""
 
     def read(self, prepared: Sequence[Any]) -> list[Reading]: ...

@@ -1,0 +1,104 @@
+"""From heat maps to sightings: missing = context and no detection."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from .band import CELL
+from .canvas import Canvas
+from .heads import pad_band
+from .records import MISSING_RAMP, OUT_OF_CONTEXT, RAMP, Sighting
+from .settings import DETECTED, Settings
+
+LOWEST_SCORE = 0.01
+_ODD_BELOW = 0.2
+_VETO_REACH = (1, 2)
+"""Rows and columns around a detected ramp in which none can be missing."""
+_PEAKS_APART = (2.0, 2.6)
+
+
+@dataclass(frozen=True)
+class Heat:
+    """Raw scores from 0 to 1 for each cell of a canvas."""
+
+    detected: dict[str, Tensor]
+    context: Tensor
+    appearance: Tensor
+    """[rows, columns, a short vector]."""
+
+
+def calibrated(raw: Tensor, settings: Settings, label: str) -> Tensor:
+    slope, offset = settings.calibration.get(label, (1.0, 0.0))
+    return torch.sigmoid(slope * torch.logit(raw, eps=1e-6) + offset)
+
+
+def score_maps(heat: Heat, settings: Settings, wraps: bool) -> dict[str, Tensor]:
+    """The probability of each label in each cell."""
+    maps = {label: calibrated(heat.detected[label], settings, label) for label in DETECTED}
+    taken = _spread(maps[RAMP], *_VETO_REACH, wraps)
+    if settings.context == "paper":
+        taken = (taken >= settings.thresholds[RAMP]).float()
+    share = settings.direct_share
+    missing = (heat.context * (1 - taken)) ** (1 - share) * heat.detected[MISSING_RAMP] ** share
+    return maps | {MISSING_RAMP: calibrated(missing, settings, MISSING_RAMP)}
+
+
+def sightings(heat: Heat, canvas: Canvas, settings: Settings) -> list[Sighting]:
+    """Every peak down to a low score, the best of each label first."""
+    context = _spread(heat.context, 1, 1, canvas.wraps)
+    found = []
+    for label, scores in score_maps(heat, settings, canvas.wraps).items():
+        scores = scores * canvas.inside
+        for row, column, y, x in find_peaks(scores, canvas.wraps):
+            across, down = canvas.to_picture(np.array(x * CELL), np.array(y * CELL))
+            score = float(scores[row, column])
+            found.append(
+                Sighting(
+                    x=float(np.clip(across, 0, 1)),
+                    y=float(np.clip(down, 0, 1)),
+                    label=label,
+                    score=score,
+                    flagged=score >= settings.thresholds[label],
+                    context=float(context[row, column]),
+                    appearance=F.normalize(heat.appearance[row, column], dim=0).half().numpy(),
+                )
+            )
+    return found
+
+
+def out_of_context(found: list[Sighting]) -> list[Sighting]:
+    """The detections, scored by how little their surroundings call for them."""
+    odd = [
+        replace(s, label=OUT_OF_CONTEXT, score=1 - s.context, flagged=s.context < _ODD_BELOW)
+        for s in found
+        if s.label == RAMP and s.flagged
+    ]
+    return sorted(odd, key=lambda sighting: -sighting.score)
+
+
+def find_peaks(scores: Tensor, wraps: bool) -> list[tuple[int, int, float, float]]:
+    """Row and column of each peak, and its y and x in cells, refined by its neighbours."""
+    tops = (scores == _spread(scores, 1, 1, wraps)) & (scores >= LOWEST_SCORE)
+    cells = tops.nonzero()[scores[tops].argsort(descending=True, stable=True)].tolist()
+    padded = pad_band(scores[None, None], 1, 1, wraps)[0, 0].numpy()
+    columns, steps = scores.shape[1], np.array([-0.5, 0.5, 1.5])
+    peaks: list[tuple[int, int, float, float]] = []
+    for row, column in cells:
+        weights = padded[row : row + 3, column : column + 3]
+        weights = (weights / weights.max()) ** 2
+        y = row + float(weights.sum(1) @ steps / weights.sum())
+        x = column + float(weights.sum(0) @ steps / weights.sum())
+        gaps = ((abs(y - other[2]), abs(x - other[3])) for other in peaks)
+        if wraps:
+            gaps = ((down, min(across, columns - across)) for down, across in gaps)
+        if all(np.hypot(*np.divide(gap, _PEAKS_APART)) >= 1 for gap in gaps):
+            peaks.append((row, column, y, x))
+    return peaks
+
+
+def _spread(scores: Tensor, rows: int, columns: int, wraps: bool) -> Tensor:
+    padded = pad_band(scores[None, None], rows, columns, wraps)
+    return F.max_pool2d(padded, (2 * rows + 1, 2 * columns + 1), stride=1)[0, 0]

@@ -1,0 +1,63 @@
+"""Models by name or path. Only loading one imports torch."""
+
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_data_path
+
+from ..errors import ModelError
+from .decoding import PANORAMA_WIDTH
+from .records import ModelInfo
+from .settings import read_settings
+
+if TYPE_CHECKING:
+    from .finder import ModelFinder
+
+NAMED = {
+    "default": Path(__file__).parent / "weights" / "default.safetensors",
+    "paper": user_data_path("rampgap", appauthor=False) / "paper.safetensors",
+}
+RAMPNET_WIDTH = 4096
+
+
+def model_path(model: str | Path) -> Path:
+    path = NAMED.get(str(model), Path(model))
+    if path.is_file():
+        return path
+    if model == "paper":
+        raise ModelError(
+            "The paper's network ships without weights; run `rampgap train --model paper` first."
+        )
+    raise ModelError(f"There is no model '{model}'; give `default`, `paper` or a model file.")
+
+
+def model_info(model: str | Path = "default", detector: str | Path | None = None) -> ModelInfo:
+    path = model_path(model)
+    settings = read_settings(path)
+    files = [path]
+    if detector and detector != "rampnet":
+        if not Path(detector).is_file():
+            raise ModelError(f"There is no detector '{detector}'; give `rampnet` or its weights.")
+        files.append(Path(detector))
+    fingerprint = hashlib.sha256(b"rampnet" if detector else b"")
+    for source in files:
+        with source.open("rb") as file:
+            fingerprint.update(hashlib.file_digest(file, "sha256").digest())
+    return ModelInfo(
+        name=settings.name + (" with RampNet" if detector else ""),
+        fingerprint=fingerprint.hexdigest()[:16],
+        trained_on=settings.trained_on,
+        thresholds=settings.thresholds,
+        image_width=RAMPNET_WIDTH if detector else PANORAMA_WIDTH,
+    )
+
+
+def load_finder(
+    model: str | Path = "default", detector: str | Path | None = None, device: str | None = None
+) -> "ModelFinder":
+    """`detector` is `rampnet` or a file of its weights; `device` is `cuda`, `mps` or `cpu`."""
+    info = model_info(model, detector)
+    from .finder import ModelFinder
+
+    return ModelFinder.load(model_path(model), info, detector, device)

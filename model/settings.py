@@ -1,0 +1,58 @@
+"""The settings that a model file carries beside its weights. Reading them needs no torch."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+
+from ..errors import ModelError
+from .band import Band
+from .records import MISSING_RAMP, NO_SIDEWALK, OCCLUSION, RAMP
+
+FORMAT = 1
+DETECTED = (RAMP, MISSING_RAMP, OCCLUSION, NO_SIDEWALK)
+"""The detector's outputs, in order."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    trained_on: str
+    context: str = "default"
+    """The form of the context network: `default` or `paper`."""
+    band: Band = field(default_factory=Band)
+    layers: tuple[int, ...] = (8, 10)
+    plain_width: int = 0
+    """For a model of ordinary photos, the width that it reads them at; 0 for street views."""
+    object_name: str = RAMP
+    direct_share: float = 0.5
+    """The weight of the head trained directly on missing ramps; the SFC score has the rest."""
+    calibration: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """By label, the slope and offset that turn a raw score's logit into a probability's."""
+    thresholds: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(DETECTED, 0.4))
+
+    def as_metadata(self) -> dict[str, str]:
+        return {"rampgap_format": str(FORMAT), "settings": json.dumps(asdict(self))}
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        with safe_open(path, framework="numpy") as file:
+            metadata = file.metadata() or {}
+    except SafetensorError as error:
+        raise ModelError(
+            f"{path} is cut short or not a safetensors file; copy or train the model again."
+        ) from error
+    try:
+        if int(metadata["rampgap_format"]) > FORMAT:
+            raise ModelError(f"{path} was made by a newer RampGap; upgrade RampGap to use it.")
+        values = json.loads(metadata["settings"])
+        return Settings(
+            **values | {"band": Band(**values["band"]), "layers": tuple(values["layers"])}
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"{path} is not a RampGap model; choose a file made by `rampgap train`."
+        ) from error
