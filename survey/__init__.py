@@ -20,6 +20,7 @@ _HOMES = {
     "locate": "locating",
     "prioritize": "priorities",
     "scan": "scanning",
+    "train_on_city": "city.training",
 }
 
 __all__ = list(_HOMES)

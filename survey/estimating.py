@@ -27,7 +27,7 @@ from .searching import FIRST_VIEWS, VIEWS_IN_DOUBT, choose, search
 
 SECONDS_A_PANORAMA = 0.8
 """The default model on a laptop's processor."""
-SURVEY_MB_A_PANORAMA = 0.15
+SURVEY_MB_A_PANORAMA = 0.1
 
 _SAMPLED_INTERSECTIONS = 300
 _SAMPLED_PICTURES = 3

@@ -17,7 +17,7 @@ from .file import Survey
 
 _STORED_WIDTH = 3072
 """Pixels around the whole sphere, at most."""
-_STORED_QUALITY = 55
+_STORED_QUALITY = 75
 _REACH_M = 30.0
 _METRES_A_DEGREE = 111_320.0
 _SHOWN = (800, 600)

@@ -6,9 +6,10 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 
-from ..geo.arrays import Bools, match_one_to_one, pairs_between
+from ..errors import InputError
+from ..geo.arrays import Bools, match_one_to_one, nearest, pairs_between
 from ..geo.frame import LocalFrame
-from ..imagery.town import DEMO_SEED, make_town, streets, truth, write_town
+from ..imagery.town import DEMO_SEED, Town, make_town, streets, truth, write_town
 from ..model.records import MISSING_RAMP
 from ..progress import Progress, silent
 from .file import Survey
@@ -17,6 +18,8 @@ from .sample_map import draw_map
 from .scanning import scan
 
 MATCH_M = 3.0
+
+_TOWN_M = 1000.0
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class DemoResult:
 
 def demo(out: Path | str, *, model: Model | None = None, progress: Progress = silent) -> DemoResult:
     folder, town = Path(out).absolute(), make_town(DEMO_SEED)
+    _refuse_real_survey(folder / "survey.gpkg", town)
     files = write_town(town, folder / "town", progress=progress)
     imagery = Imagery("folder", images=files.images)
     summary = scan(files.streets, imagery, folder / "survey.gpkg", model=model, progress=progress)
@@ -43,6 +47,20 @@ def demo(out: Path | str, *, model: Model | None = None, progress: Progress = si
         draw_map(survey, streets(town), lacking, findings.assign(right=right), folder / "map.png")
     found = int(right.sum())
     return DemoResult(summary.out, folder / "map.png", len(lacking), found, len(findings) - found)
+
+
+def _refuse_real_survey(path: Path, town: Town) -> None:
+    """A scan adds to the file that it finds, and a rendered town must not get into a real one."""
+    if not path.exists():
+        return
+    with Survey.open(path, create=True) as survey:
+        places = survey.read("intersections", ["geometry"])
+        photos = set(survey.read("panoramas", ["id"])["id"])
+    ours = truth(town)
+    frame = LocalFrame.around(ours)
+    elsewhere = nearest(frame.points(places), frame.points(ours), _TOWN_M)[0] < 0
+    if elsewhere.any() or photos - {f"{view.name}.jpg" for view in town.views}:
+        raise InputError(f"{path} is a survey of another place; choose another folder.")
 
 
 def is_right(findings: gpd.GeoDataFrame, true_places: gpd.GeoDataFrame) -> Bools:

@@ -55,7 +55,9 @@ def locate_settings(
 
 
 def report(reporter: Reporter, summary: "Summary") -> None:
-    statuses = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items())
+    statuses = ", ".join(
+        f"{count:,} {status.replace('_', ' ')}" for status, count in summary.statuses.items()
+    )
     reporter.result(
         f"Missing ramps: {summary.missing_ramps:,}. Clusters: {summary.clusters:,}. "
         f"Ramps: {summary.ramps:,}. Panoramas: {summary.panoramas:,}.\n"
