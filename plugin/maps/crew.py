@@ -187,7 +187,8 @@ class _Pages(QgsAbstractLayoutIterator):
             (0, 14, page.width, _MAP_HEIGHT),
         )
 
-        page.text(self._credits, (0, page.height - 2, page.width, 7), 6.5)
+        key = tr("On the map, triangles are missing ramps and dots are ramps seen.")
+        page.text(f"{key}\n{self._credits}", (0, page.height - 2, page.width, 9), 6.5)
 
         top = _MAP_HEIGHT + 18
         height = (page.height - top) / _A_PAGE

@@ -162,17 +162,21 @@ def years_of(layer: QgsVectorLayer) -> list[int]:
 
 
 def _package(shade: str) -> QgsFillSymbol:
-    """From afar a package is smaller than its ramps' symbols, so it is widened and made solid."""
-    symbol = _area(QColor(shade))
-    from_afar = QgsProperty.fromExpression(f"@map_scale > {CLOSE_SCALE}")
-    for colour, width in ((INK, 3.0), (shade, 2.7)):
-        halo = QgsSimpleFillSymbolLayer(
-            QColor(shade), strokeColor=QColor(colour), strokeWidth=width
+    """A wide band, since from afar a package is smaller than its ramps' symbols."""
+    hollow = QColor(Qt.GlobalColor.transparent)
+    edge, band = (
+        QgsSimpleFillSymbolLayer(
+            hollow,
+            strokeColor=QColor(colour),
+            strokeWidth=width,
+            penJoinStyle=Qt.PenJoinStyle.RoundJoin,
         )
-        halo.setPenJoinStyle(Qt.PenJoinStyle.RoundJoin)
-        halo.setDataDefinedProperty(halo.Property.PropertyLayerEnabled, from_afar)
-        symbol.appendSymbolLayer(halo)
-    return symbol
+        for colour, width in ((INK, 2.7), (shade, 2.4))
+    )
+    # From near, the streets must show through.
+    solid = QgsProperty.fromExpression(f"if(@map_scale < {CLOSE_SCALE}, '0,0,0,0', '{shade}')")
+    band.setDataDefinedProperty(band.Property.PropertyFillColor, solid)
+    return QgsFillSymbol([edge, band])
 
 
 def _packages(layer: QgsVectorLayer) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeySequence
-from qgis.PyQt.QtWidgets import QLabel, QPushButton, QShortcut, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QLabel, QPushButton, QShortcut
 
 from ..dock.widgets import button, note
 
@@ -32,12 +32,3 @@ def key_button(
     shortcut.setAutoRepeat(False)  # A key held down must not judge the whole queue.
     shortcut.activated.connect(made.click)
     return made
-
-
-def column(*widgets: QWidget) -> QWidget:
-    pane = QWidget()
-    layout = QVBoxLayout(pane)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        layout.addWidget(widget)
-    return pane

@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QCloseEvent
 from qgis.PyQt.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from ..dock.widgets import note, row
+from ..dock.widgets import column, note, row
 from ..engine.launcher import Engine, Event
 from ..engine.session import Session
 from ..maps.layers import refresh
@@ -25,7 +25,7 @@ from .records import Item
 from .similar import Similar
 from .verdicts import VerdictBar
 from .viewer import Viewer
-from .widgets import column, heading, key_button
+from .widgets import heading, key_button
 
 _PAUSE_MS = 400
 
@@ -95,6 +95,7 @@ class ReviewWindow(QWidget):
 
         panes = QSplitter()
         panes.setChildrenCollapsible(False)
+        panes.setHandleWidth(10)
         panes.addWidget(column(self.queue, self.gallery))
         panes.addWidget(column(self.title, self.standing, self.viewer, self.verdicts))
         panes.addWidget(column(self.map, self.similar))
