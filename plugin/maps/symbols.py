@@ -12,7 +12,7 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
-from qgis.PyQt.QtGui import QColor, QFont
+from qgis.PyQt.QtGui import QColor, QFont, QFontInfo
 
 VERMILION, ORANGE, YELLOW = "#d55e00", "#e69f00", "#f0e442"
 BLUE, SKY, GREY, INK, WHITE = "#0072b2", "#56b4e9", "#8c8c8c", "#222222", "#ffffff"
@@ -33,6 +33,7 @@ def marker(
 def text_format(size: float, bold: bool = False, colour: str = INK) -> QgsTextFormat:
     font = QFont("Arial")
     font.setStyleHint(QFont.StyleHint.SansSerif)
+    font.setFamily(QFontInfo(font).family())  # QGIS warns of a family that is not installed.
     font.setBold(bold)
     text = QgsTextFormat()
     text.setFont(font)
