@@ -16,6 +16,7 @@ from rampgap.geo.locate import locate
 from rampgap.geo.names import quadrant
 from rampgap.geo.places import derive_places
 from rampgap.geo.sightings import read_sightings
+from rampgap.geo.views import choose_views
 
 BEND = Path(os.environ["RAMPGAP_DATA"]) / "bend"
 inventory = read_layer(BEND / "inventory.csv", where="LifeCycleStatus = 'I'")
@@ -58,9 +59,30 @@ def score_corners(places):
         )
 
 
+def score_another_town():
+    town = BEND.with_name("oradell")
+    places, marks = (
+        derive_places(read_layer(town / "streets.geojson")),
+        read_layer(town / "ramp_audit.geojson"),
+    )
+    local = LocalFrame.around(marks)
+    xy = local.points(marks)
+    xy = xy[nearest(xy, local.points(places.intersections), 25)[0] >= 0]
+    near = nearest(xy, local.points(places.corners), 5)[0] >= 0
+    print(f"Oradell: {near.mean():.1%} of {len(xy):,} audit marks within 5 m of a corner")
+
+
+def chosen_views(panoramas, sightings, places):
+    chosen = choose_views(panoramas, places.corners, 2)
+    print(f"{len(chosen):,} of {len(panoramas):,} panoramas chosen for two views a corner")
+    return locate(panoramas[panoramas.panorama.isin(chosen)], sightings, places).ramps
+
+
+score_another_town()
 places = derive_places(read_layer(BEND / "streets.geojson"))
 score_corners(places)
 panoramas, sightings = read_sightings(BEND / "sightings.csv")
 score_ramps("RampGap", locate(panoramas, sightings).ramps)
 score_ramps("with streets", locate(panoramas, sightings, places).ramps)
+score_ramps("chosen views", chosen_views(panoramas, sightings, places))
 score_ramps("peer", read_layer(BEND / "peer_ramps.csv", where="views >= 2"))

@@ -73,7 +73,10 @@ def cover(
     hinted = _near(xy, fused.xy[judged.score >= _HINT_SCORE])
     bare = land(others[(others.label == NO_SIDEWALK) & (others.strength >= 0)], cameras)
     no_sidewalk = _near(xy, bare.xy[bare.range_m < REACH_M])
-    plainly_bare = (no_sidewalk & (clear >= 1)) | (sees_walkways & (clear >= 2) & (hidden == 0))
+    # Even a faint sign of an obstacle may be why nothing was seen.
+    obstacles = land(others[others.label == OCCLUSION], cameras)
+    unobstructed = ~_near(xy, obstacles.xy[obstacles.range_m < REACH_M]) & (hidden == 0)
+    plainly_bare = (no_sidewalk & (clear >= 1)) | (sees_walkways & (clear >= 2) & unobstructed)
     plainly_bare &= ~hinted & (corners["basis"] == FROM_STREETS).to_numpy()
     facts = CornerFacts(
         has_ramp=ramps > 0,

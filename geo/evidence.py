@@ -31,7 +31,8 @@ _PRIOR_THINGS = 30
 
 # A ramp against a missing ramp.
 _SAME_SPOT_M, _SAME_END_M = 2.0, 4.0
-_OUTVOTED = -2.0
+_PLAIN, _OUTVOTED = 0.7, -2.0
+"""One plain sighting of a ramp is enough, unless many views outvote it."""
 
 
 def weigh(fused: Fused, looks: Looks, from_corner_m: Floats) -> Floats:
@@ -82,8 +83,8 @@ def settle_conflicts(fused: Fused, odds: Floats, end: Ints, min_score: float) ->
     The ramp wins if it was seen as recently; the ramp for the other street has no say.
     """
     bar = logit(min_score)
-    flagged = group_max(fused.group, fused.rays.strength >= 0, len(odds)) > 0
-    ramps = np.flatnonzero(~fused.missing & ((odds >= bar) | (flagged & (odds > _OUTVOTED))))
+    plain = group_max(fused.group, fused.rays.strength, len(odds)) >= _PLAIN
+    ramps = np.flatnonzero(~fused.missing & ((odds >= bar) | (plain & (odds > _OUTVOTED))))
     gaps = np.flatnonzero(fused.missing)
     near_ramp, near_gap, distance = pairs_between(fused.xy[ramps], fused.xy[gaps], _SAME_END_M)
     ramp, gap = ramps[near_ramp], gaps[near_gap]

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from .adjustment import Freedom, adjust, triangulate, without_bias
 from .alignment import aligned
-from .arrays import Bools, Floats, Ints, group_max, length
+from .arrays import Bools, Floats, Ints, best_of_each, group_max, group_sums, length, pairs_between
 from .association import associate
 from .mounting import vote_on_mounting
 from .projection import Noise
@@ -24,6 +25,7 @@ _ROUNDS = 4
 _DOUBT_KEPT = 0.6
 _FAINT = -1.0
 """Weaker sightings are placed, but do not steer the cameras."""
+_ONE_RAMP_M, _ONE_GAP_M = 1.0, 2.0
 _PRIOR_CAMERAS = 4
 
 
@@ -61,6 +63,7 @@ def fuse(rays: Rays, recorded: Cameras, *, fit_height: bool, fit_tilt: bool) -> 
 
     noise = _blend(pose_noise, doubt)
     rays, group = _grouped(rays, cameras, noise)
+    group = _without_doubles(rays, group, _placed(rays, group, cameras, noise).xy)
     things = _placed(rays, group, cameras, noise)
     variance = inverse(things.information) @ [1, 0, 1] + _UNSEEN_M**2
     variance += 2 * pose_noise.position_m**2 / np.bincount(group)
@@ -87,6 +90,19 @@ def _grouped(rays: Rays, cameras: Cameras, noise: Noise) -> tuple[Rays, Ints]:
 def _placed(rays: Rays, group: Ints, cameras: Cameras, noise: Noise) -> Estimates:
     things = estimate(rays, cameras, noise).combined(group, group.max(initial=-1) + 1)
     return replace(things, xy=triangulate(cameras, rays, group, things.xy, noise))
+
+
+def _without_doubles(rays: Rays, group: Ints, xy: Floats) -> Ints:
+    """Two peaks on one ramp look like two things; real ones are never so close.
+
+    A thing joins the best-seen one beside it, so that marks along a kerb do not chain.
+    """
+    missing = group_max(group, rays.label == MISSING_RAMP, len(xy)) > 0
+    thing, other, distance = pairs_between(xy, xy, _ONE_GAP_M)
+    same = (missing[thing] == missing[other]) & (missing[thing] | (distance < _ONE_RAMP_M))
+    thing, other = thing[same], other[same]
+    host = other[best_of_each(thing, group_sums(group, expit(rays.strength), len(xy))[other])]
+    return np.unique(host[group], return_inverse=True)[1]
 
 
 def _blend(pose: Noise, doubt: float) -> Noise:

@@ -43,5 +43,5 @@ def look_at(xy: Floats, cameras: Cameras, obstacles: Rays) -> Looks:
         half_angle, _OBSTACLE_HALF_ANGLE_DEG
     )
     # An obstacle is marked above the ground, so the range of its ray says little.
-    hidden = group_max(look, in_line * expit(2 * obstacles.strength[obstacle] + 1), len(camera))
+    hidden = group_max(look, in_line * expit(2 * obstacles.strength[obstacle] + 1.5), len(camera))
     return Looks(place, camera, range_m, 1 - hidden)

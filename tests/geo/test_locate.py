@@ -232,3 +232,12 @@ def test_hundreds_of_frames_from_a_red_light_show_each_ramp_once():
         for n in range(300)
     }
     assert locate(*SITE.photograph(stops)).ramps.views.tolist() == [300, 300]
+
+
+def test_two_peaks_on_one_gap_are_one_finding():
+    double = [gap(OVER_OAK), gap((9.5, 5.5), 0.7)]
+    assert located(a=double, c=double, d=double).missing_ramps.views.tolist() == [3]
+
+
+def test_a_faint_obstacle_keeps_a_bare_corner_from_reading_as_fine():
+    assert north_east(located(a=[((9, 4), "occlusion", 0.2)], b=[], d=[])).status == "not_visible"
