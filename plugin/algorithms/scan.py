@@ -108,6 +108,13 @@ class _Scan(EngineStep):
             ),
             advanced=True,
         )
+        self.add(
+            QgsProcessingParameterBoolean(
+                "TRACK_HEADINGS", tr("Take headings from the direction of travel"), False
+            ),
+            tr("For photos whose recorded headings are wrong."),
+            advanced=True,
+        )
 
     def before(self, call: Call) -> None:
         super().before(call)
@@ -136,6 +143,7 @@ class _Scan(EngineStep):
                 poses=self.path(call, "POSES"),
                 pose_crs=self.text(call, "POSE_CRS"),
                 heading_offset=self.text(call, "HEADING_OFFSET"),
+                track_headings=self.flag(call, "TRACK_HEADINGS"),
             ),
         ]
 

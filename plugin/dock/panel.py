@@ -125,7 +125,6 @@ class Dock(QgsDockWidget):
     def _restore(self) -> None:
         self._memory.restore()
         self.prioritise.restore()
-        self.estimate.answer.hide()
         path = self._project.readPath(settings.project_text(self._project, "survey"))
         self._show_survey(path if Path(path).is_file() else "")
 

@@ -39,7 +39,6 @@ class PrioritiseSection(Section):
         self._add_number("first_year", tr("First year"), tr("Next year"), 2200)
         self._add_number("years", tr("Years"), tr("As needed"), 100)
         self.numbers["unit_cost"].setDecimals(2)
-        self.numbers["first_year"].setGroupSeparatorShown(False)
         self.form.addRow(button(tr("Prioritise"), self._run))
 
     def restore(self) -> None:
@@ -121,6 +120,5 @@ def _number_box(unset: str, most: float) -> QDoubleSpinBox:
     box = QgsDoubleSpinBox()
     box.setDecimals(0)
     box.setRange(0, most)
-    box.setGroupSeparatorShown(True)
     box.setClearValue(0, unset)
     return box

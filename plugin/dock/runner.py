@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QProgressBar, QTextBrowser, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QProgressBar, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
 
 from ...errors import RampGapError
 from ..algorithms.base import Values
@@ -62,7 +62,8 @@ class Runner(QWidget):
         self.report = QTextBrowser()
         self.report.setOpenLinks(False)
         self.report.anchorClicked.connect(QDesktopServices.openUrl)
-        self.report.setFixedHeight(6 * self.fontMetrics().lineSpacing())
+        self.report.setFixedHeight(8 * self.fontMetrics().lineSpacing())
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 0, 4, 4)
         for part in (self._progress, self.report):
@@ -151,7 +152,8 @@ class Runner(QWidget):
         self.tell(f"{stage[:1].upper()}{stage[1:]}…")
 
     def _show_progress(self, percent: float) -> None:
-        self.bar.setRange(0, 100)
+        # Between one stage's end and the next one's start, the bar just moves.
+        self.bar.setRange(0, 100 if percent < 100 else 0)
         self.bar.setValue(round(percent))
 
     def _hear(self, level: str, message: str) -> None:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+from qgis import processing
 from qgis.core import (
+    QgsNotSupportedException,
     QgsProcessingFeatureSourceDefinition,
     QgsReferencedRectangle,
 )
@@ -19,7 +21,16 @@ from ..engine import mapillary
 from ..strings import tr
 from .memory import Memory
 from .runner import Runner
-from .widgets import Layers, Section, ask_for_new_file, button, choice, file_box, layer_box, note
+from .widgets import (
+    Layers,
+    Section,
+    ask_for_new_file,
+    button,
+    choice,
+    file_box,
+    layer_box,
+    row,
+)
 
 _Mode = QgsFileWidget.StorageMode
 
@@ -118,20 +129,13 @@ class ImagerySection(Section):
 class EstimateSection(Section):
     def __init__(self, runner: Runner, inputs: Callable[[], Values]) -> None:
         super().__init__(tr("3. Estimate"))
-        self.answer = note()
-        self.answer.hide()
         self.form.addRow(
             button(
                 tr("Estimate coverage and time"),
-                lambda: runner.start("estimate", inputs(), self._show),
+                lambda: runner.start("estimate", inputs()),
                 tr("Downloads no picture."),
             )
         )
-        self.form.addRow(self.answer)
-
-    def _show(self, results: Values) -> None:
-        self.answer.setText(results["SUMMARY"])
-        self.answer.show()
 
 
 class RunSection(Section):
@@ -148,7 +152,8 @@ class RunSection(Section):
         self.form.addRow(tr("Survey file"), self.output)
         self.form.addRow(tr("Cluster within"), self.cluster_distance)
         self.form.addRow(tr("Model"), self.model)
-        self.form.addRow(button(tr("Find missing curb ramps"), self._run))
+        more = button(tr("More options…"), self._open_dialog, tr("Threshold, camera and others."))
+        self.form.addRow(row(button(tr("Find missing curb ramps"), self._run), more))
         memory.keep("output", self.output, in_profile=False)
         memory.keep("model", self.model, in_profile=False)
         memory.keep("cluster_distance", self.cluster_distance)
@@ -160,11 +165,26 @@ class RunSection(Section):
             if not chosen:
                 return
             self.output.setFilePath(chosen)
-        parameters = {
+        self._runner.start("scan", {**self._parameters(), "LOAD": False}, self._announce)
+
+    def _open_dialog(self) -> None:
+        try:
+            self._dialog = processing.createAlgorithmDialog("rampgap:scan", self._parameters())
+        except QgsNotSupportedException:
+            self._runner.fail(tr("Turn on Processing under Plugins > Manage and Install Plugins."))
+            return
+        self._dialog.algorithmFinished.connect(
+            lambda done, results: done and self._announce(results)
+        )
+        self._dialog.show()
+
+    def _parameters(self) -> Values:
+        return {
             **self._inputs(),
             "OUTPUT": self.output.filePath(),
             "CLUSTER_DISTANCE": self.cluster_distance.text(),
             "MODEL": self.model.filePath(),
-            "LOAD": False,
         }
-        self._runner.start("scan", parameters, lambda results: self.scanned.emit(results["OUTPUT"]))
+
+    def _announce(self, results: Values) -> None:
+        self.scanned.emit(results["OUTPUT"])

@@ -101,6 +101,12 @@ def name_file(path):
     yield pause(0.1)
 
 
+def under_way(dock):
+    """Whether the panel's job has reported progress. It must not have ended."""
+    assert dock.runner.running, dock.runner.report.toPlainText()
+    return dock.runner.bar.value() > 0
+
+
 def finish(dock):
     """Wait for the panel's job, which must succeed."""
     yield lambda: not dock.runner.running

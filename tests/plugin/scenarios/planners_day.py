@@ -1,0 +1,174 @@
+"""From the ZIP to a map and a list: scan, review, prioritise, print, export and reopen."""
+
+import os
+import zipfile
+from pathlib import Path
+
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsProject, QgsVectorLayer
+from qgis.gui import QgsProcessingAlgorithmDialogBase
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication
+from qgis.utils import iface
+
+from support.desktop import (
+    FOLDER,
+    choose,
+    click,
+    drawn,
+    finish,
+    install_and_open,
+    name_file,
+    pause,
+    play,
+    screenshot,
+    under_way,
+)
+
+TOWN = Path(os.environ["RAMPGAP_DEMO"]) / "town"
+SURVEY = FOLDER / "Relevé 2027.gpkg"
+project = QgsProject.instance()
+
+
+def findings():
+    (layer,) = project.mapLayersByName("Missing ramps")
+    return list(layer.getFeatures())
+
+
+def verdicts():
+    return sorted(row["verdict"] for row in findings() if row["verdict"])
+
+
+def first_run():
+    python = os.environ.pop("RAMPGAP_PYTHON")
+    iface.newProject()
+    dock = install_and_open()
+    yield from drawn()
+    screenshot("first-run")
+    assert not dock.where.isVisible()
+    yield from click(dock, "Use an existing Python…")
+    yield from name_file(python)
+    assert dock.where.isVisible()
+    assert not dock.set_up.isVisible()
+    return dock
+
+
+def scan(dock):
+    streets = project.addMapLayer(QgsVectorLayer(str(TOWN / "streets.geojson"), "Centrelines"))
+    yield from drawn()
+    project.setCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
+    yield from click(dock, "Estimate coverage and time")
+    assert "where to look" in dock.runner.report.toPlainText()
+    choose(dock.where.layer, streets.name())
+    choose(dock.imagery.source, "My own photos")
+    dock.imagery.images.setFilePath(str(TOWN / "images"))
+    yield from click(dock, "Estimate coverage and time")
+    yield from finish(dock)
+    assert "at 4 intersections" in dock.runner.report.toPlainText()
+
+    yield from click(dock, "Find missing curb ramps")
+    yield from name_file(SURVEY.with_suffix(""))
+    yield lambda: under_way(dock)
+    screenshot("scanning")
+    yield from click(dock, "Cancel")
+    yield lambda: not dock.runner.running
+    assert "Cancelled" in dock.runner.report.toPlainText()
+    yield from click(dock, "Find missing curb ramps")
+    yield from finish(dock)
+    yield from drawn()
+    screenshot("scanned")
+    assert dock.survey() == str(SURVEY)
+    assert len(findings()) >= 3
+
+
+def review(dock):
+    yield from click(dock, "Review the findings…")
+    window = dock.review.review
+    saved = []
+    window.changed.connect(lambda: saved.append(True))
+    for text in ("confirmed", "rejected"):
+        yield lambda: window.viewer.ready
+        saved.clear()
+        QTest.mouseClick(window.verdicts.buttons[text], Qt.MouseButton.LeftButton)
+        yield lambda: saved
+    yield lambda: window.viewer.ready
+    yield pause(1)
+    screenshot("review", window)
+    window.close()
+    assert verdicts() == ["confirmed", "rejected"]
+
+
+def prioritise(dock):
+    school = QgsVectorLayer("Point?crs=EPSG:4326", "Schools", "memory")
+    nearest = min(findings(), key=lambda finding: (finding["verdict"] == "rejected", finding["id"]))
+    feature = QgsFeature()
+    feature.setGeometry(nearest.geometry())
+    school.dataProvider().addFeatures([feature])
+    project.addMapLayer(school)
+
+    yield from click(dock, "Rules…")
+    dialog = QApplication.activeModalWidget()
+    dialog.factors.forms.currentWidget().layers.setCheckedItems(["Schools"])
+    yield pause()
+    screenshot("rules", dialog)
+    yield from click(dialog, "OK")
+    dock.prioritise.numbers["unit_cost"].setValue(6000)
+    dock.prioritise.numbers["budget"].setValue(30000)
+    yield from click(dock, "Prioritise")
+    yield from finish(dock)
+    yield from drawn()
+    screenshot("prioritised")
+    ranked = {finding["id"]: finding for finding in findings()}
+    assert ranked[nearest["id"]]["priority"] == 40
+    assert ranked[nearest["id"]]["cost"] == 6000
+    assert not any(row["rank"] for row in ranked.values() if row["verdict"] == "rejected")
+
+
+def hand_over(dock):
+    for text, name in (("Map as PDF…", "map"), ("Crew sheets…", "crew"), ("Export…", "list")):
+        yield from click(dock, text)
+        yield from name_file(FOLDER / name)
+        yield from finish(dock)
+    screenshot("exported")
+    assert (FOLDER / "map.pdf").read_bytes().startswith(b"%PDF")
+    assert (FOLDER / "crew.pdf").read_bytes().startswith(b"%PDF")
+    assert "xl/workbook.xml" in zipfile.ZipFile(FOLDER / "list.xlsx").namelist()
+    yield from click(dock, "Edit layout")
+    yield iface.openLayoutDesigners
+    iface.openLayoutDesigners()[0].close()
+
+
+def reopen(dock):
+    assert project.write(str(FOLDER / "project.qgz"))
+    iface.newProject()
+    assert dock.survey() == ""
+    assert dock.run.output.filePath() == ""
+    assert iface.addProject(str(FOLDER / "project.qgz"))
+    yield from drawn()
+    assert dock.survey() == str(SURVEY)
+    assert dock.where.layer.currentLayer().name() == "Centrelines"
+    assert dock.prioritise.numbers["budget"].value() == 30000
+    assert "Government" in dock.prioritise.summary.text()
+
+
+def scan_again_from_the_toolbox(dock):
+    yield from click(dock, "More options…")
+    yield pause()
+    (dialog,) = iface.mainWindow().findChildren(QgsProcessingAlgorithmDialogBase)
+    screenshot("more-options", dialog)
+    outcomes = []
+    dialog.algorithmFinished.connect(lambda succeeded, results: outcomes.append(succeeded))
+    yield from click(dialog, "Run")
+    yield lambda: outcomes
+    dialog.close()
+    assert outcomes == [True]
+    assert verdicts() == ["confirmed", "rejected"]
+
+
+def day():
+    dock = yield from first_run()
+    for part in (scan, review, prioritise, hand_over, reopen, scan_again_from_the_toolbox):
+        yield from part(dock)
+
+
+play(day())

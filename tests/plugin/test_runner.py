@@ -1,0 +1,69 @@
+"""The panel's jobs end cleanly, however they end."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from rampgap.plugin.dock.runner import Runner
+from rampgap.plugin.dock.setup import SetUpSection
+
+
+def engines():
+    """The ids of this process's children that are at work on the sample town."""
+    lists = Path("/proc/self/task").glob("*/children")
+    children = [int(pid) for listing in lists for pid in listing.read_text().split()]
+    return [pid for pid in children if b"\0demo\0" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+@pytest.fixture
+def runner(provider, project):
+    runner = Runner(project)
+    yield runner
+    runner.stop()
+
+
+@pytest.fixture
+def engine_id(runner, wait_until, tmp_path):
+    """The process of a job that is under way."""
+    runner.start("sampletown", {"OUTPUT": str(tmp_path)}, lambda results: pytest.fail("it ended"))
+    wait_until(lambda: runner.bar.value() > 0 or not runner.running)
+    (process,) = engines()
+    return process
+
+
+def test_cancel_ends_the_engine(runner, engine_id, wait_until):
+    runner.cancel_button.click()
+    wait_until(lambda: not runner.running)
+    assert not Path(f"/proc/{engine_id}").exists()
+    assert runner.report.toPlainText().startswith("Cancelled. Finished work is kept")
+
+
+def test_closing_the_project_ends_the_engine_before_it_returns(runner, engine_id, wait_until):
+    runner.stop()
+    assert not Path(f"/proc/{engine_id}").exists()
+    wait_until(lambda: not runner.running)
+
+
+def test_a_crash_leaves_qgis_standing_with_a_message(runner, engine_id, wait_until, project):
+    os.kill(engine_id, signal.SIGKILL)
+    wait_until(lambda: not runner.running)
+    assert runner.report.toPlainText().startswith("The engine crashed or ran out of memory")
+    assert not project.mapLayers()
+
+
+def test_a_message_stays_text(runner, wait_until, tmp_path):
+    runner.start("export", {"SURVEY": "<b>&amp;.gpkg", "OUTPUT": str(tmp_path / "list.csv")})
+    wait_until(lambda: not runner.running)
+    assert "<b>&amp;.gpkg" in runner.report.toPlainText()
+
+
+def test_the_panel_notices_a_python_without_the_engine(runner, wait_until, monkeypatch):
+    monkeypatch.setenv("RAMPGAP_PYTHON", sys.executable)
+    section, answers = SetUpSection(runner), []
+    section.checked.connect(answers.append)
+    section.check()
+    wait_until(lambda: answers[-1] is False)
+    assert "does not hold RampGap's engine" in runner.report.toPlainText()
