@@ -92,9 +92,8 @@ def main():
     single, fused = pd.concat(single), pd.concat(fused)
     flagged = single[single.score >= MODEL.thresholds["missing_ramp"]]
     for name, findings in ("single views", flagged), ("fusion", fused):
-        print(
-            f"{name}, by default: {findings.right.sum()} of {total} found, {(~findings.right).sum()} false"
-        )
+        found, false = findings.right.sum(), (~findings.right).sum()
+        print(f"{name}, by default: {found} of {total} found, {false} false")
     most = min(single.right.sum(), fused.right.sum())
     for wanted in (most, min(most, flagged.right.sum()), int(most * 0.9)):
         print(
