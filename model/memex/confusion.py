@@ -23,7 +23,7 @@ def plot_confusions(
         counts = np.zeros((len(used), len(used)))
         np.add.at(counts, (np.searchsorted(used, truth), np.searchsorted(used, guess)), 1)
         shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=100)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto")
         axes.set_title(f"{model}: {np.mean(guess == truth):.1%} right")
         axes.set_xticks(*ticks, rotation=90, parse_math=False)
         axes.set_yticks(*ticks, parse_math=False)

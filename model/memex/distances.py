@@ -25,8 +25,8 @@ class Learning:
     """The paper's lambda."""
     reward: float = 100.0
     """The paper's sigma: the loss that one more similar exemplar is worth."""
-    most_similar: int = 30
-    """Bounds alpha. Without a bound it takes in the whole category, and no exemplar is special."""
+    most_similar: int = 10
+    """Bounds alpha. Without a bound the graph is five times as dense, and no more accurate."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class DistanceFunctions:
     exemplars: Looks
     weights: Array
     bias: Array
+
+    def of_first(self, count: int) -> "DistanceFunctions":
+        exemplars = [feature[:count] for feature in self.exemplars]
+        return DistanceFunctions(exemplars, self.weights[:count], self.bias[:count])
 
     def to(self, looks: Looks) -> Iterator[Array]:
         """Blocks of rows, one row for each object and one column for each exemplar."""

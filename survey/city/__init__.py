@@ -1,0 +1,1 @@
+"""Training on a city's own labels. Only `trial` needs torch."""

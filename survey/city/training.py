@@ -1,0 +1,138 @@
+"""Train on my city: from labels to a model file, and advice on whether to use it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from ...errors import InputError
+from ...model.pictures import SETTLES, UNSURE
+from ...model.records import MISSING_RAMP, RAMP
+from ...model.registry import model_path
+from ...model.settings import read_settings
+from ...progress import Progress, silent
+from ..evidence import Band
+from ..file import Survey
+from .examples import Example, Labels, cut_examples
+from .listed import inventory_marks
+from .outcome import FEWEST_OF_A_KIND, Outcome
+from .records import Inventory
+from .reviewed import verdict_marks
+from .sidewalk import sidewalk_labels
+
+BACKBONE = "backbone"
+FEWEST_LABELS = 40
+PICTURES = 300
+
+
+def train_on_city(
+    out: Path | str,
+    *,
+    survey: Path | str | None = None,
+    inventory: Inventory | None = None,
+    sidewalk: Path | str | None = None,
+    url: str | None = None,
+    start: Path | str = "default",
+    pictures: int = PICTURES,
+    device: str | None = None,
+    progress: Progress = silent,
+) -> Outcome:
+    """Learn from a survey's verdicts and an inventory of its area, or from Project Sidewalk.
+
+    `start` is the model to improve on, or `backbone` for one that owes nothing to the shipped
+    weights. At most `pictures` views are learnt from.
+    """
+    out = Path(out)
+    _check_new(out)
+    old_path = model_path("default" if start == BACKBONE else start)
+    settings = read_settings(old_path)
+    if settings.plain_width or settings.context != "default":
+        raise InputError(f"{start} is no street model of the default form; start from another.")
+    examples, places, origin = gather(survey, inventory, sidewalk, url, pictures, progress)
+    out.parent.mkdir(parents=True, exist_ok=True)
+
+    from ...model.weights_file import load_model
+    from .trial import run_trial
+
+    afresh = start == BACKBONE
+    trial = run_trial(
+        examples, load_model(old_path), afresh=afresh, device=device, progress=progress
+    )
+    trained_on = origin if afresh else f"{settings.trained_on.rstrip('.')}; then {origin}"
+    named = replace(trial.model.settings, name=out.stem, trained_on=trained_on)
+    _check_new(out)
+    replace(trial.model, settings=named).save(out)
+    return Outcome(out, places, len(examples), trial.comparisons)
+
+
+def gather(
+    survey: Path | str | None,
+    inventory: Inventory | None = None,
+    sidewalk: Path | str | None = None,
+    url: str | None = None,
+    pictures: int = PICTURES,
+    progress: Progress = silent,
+) -> tuple[list[Example], int, str]:
+    """The examples, the number of labelled places, and where they came from."""
+    if sidewalk and not (survey or inventory):
+        return _examples(sidewalk_labels(sidewalk, url), pictures, progress)
+    if sidewalk or not survey:
+        raise InputError(
+            "Give either a survey, with or without an inventory, or a Project Sidewalk export."
+        )
+    with Survey.open(survey) as opened:
+        found = {"verdicts": verdict_marks(opened)}
+        if inventory:
+            listed = inventory_marks(opened, inventory)
+            found["a ramp inventory"] = listed.assign(rank=listed["rank"] + 0.5)
+        given = {name: marks for name, marks in found.items() if len(marks)} or found
+        sources = " and ".join(
+            sorted(set(opened.read("panoramas", ["source"], used=True)["source"]))
+        )
+        origin = f"{' and '.join(given)} on the pictures of {opened.path.name} ({sources})"
+        marks = pd.concat(given.values(), ignore_index=True)
+        return _examples(Labels(marks, partial(_stored, opened), origin), pictures, progress)
+
+
+def _examples(labels: Labels, pictures: int, progress: Progress) -> tuple[list[Example], int, str]:
+    places = labels.marks[labels.marks["label"] != UNSURE].drop_duplicates(["place", "label"])
+    _check_enough(places["label"].tolist(), labels.marks["all_ramps"].any())
+    examples = cut_examples(labels, pictures, progress)
+    # Pictures may be gone, and a limit may have left too little.
+    shown = [mark.label for one in examples for mark in one.picture.marks if mark.label != UNSURE]
+    _check_enough(shown, any(example.all_ramps for example in examples))
+    return examples, len(places), labels.origin
+
+
+def _check_enough(labels: Sequence[str], all_ramps: bool) -> None:
+    if len(labels) < FEWEST_LABELS:
+        raise InputError(
+            f"Only {len(labels)} labels can be seen in a picture, and training needs "
+            f"{FEWEST_LABELS}; confirm or reject more findings, or label a larger area."
+        )
+    for kind in RAMP, MISSING_RAMP:
+        against = sum(kind in SETTLES[label] and label != kind for label in labels)
+        contrasted = against >= FEWEST_OF_A_KIND or (all_ramps and kind == RAMP)
+        if labels.count(kind) >= FEWEST_OF_A_KIND and contrasted:
+            return
+    raise InputError(
+        f"Nearly all {len(labels)} labels are of one kind, which shows no difference to learn; "
+        f"training needs {FEWEST_OF_A_KIND} confirmed and {FEWEST_OF_A_KIND} rejected findings, "
+        "or as many ramps and missing ramps."
+    )
+
+
+def _check_new(out: Path) -> None:
+    if out.suffix.lower() != ".safetensors":
+        raise InputError(f"A model is a .safetensors file; write {out.stem}.safetensors instead.")
+    if out.exists():
+        raise InputError(f"{out} exists, and a model is never overwritten; choose a new name.")
+
+
+def _stored(survey: Survey, panoramas: Sequence[str]) -> Iterator[tuple[str, Band]]:
+    sql = "SELECT jpeg, band_left, band_top, band_right, band_bottom FROM pictures WHERE id = ?"
+    for panorama in panoramas:
+        for jpeg, left, top, right, bottom in survey.query(sql, panorama):
+            yield panorama, Band(jpeg, (left, top, right, bottom))

@@ -1,0 +1,120 @@
+"""Trains a model, and tries it against the old one in areas that it has not learnt from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...errors import InputError
+from ...model.devices import choose_device
+from ...model.evaluation.scoring import Matches, match
+from ...model.pictures import SETTLES, UNSURE, Picture
+from ...model.records import MISSING_RAMP, RAMP, Sighting
+from ...model.settings import Settings
+from ...model.training.detector import DetectorSchedule
+from ...model.training.siamese import Schedule
+from ...model.training.workshop import Recipe, Workshop
+from ...model.weights_file import Model
+from ...progress import Progress, silent
+from .examples import AREAS, Example
+from .outcome import FEWEST_OF_A_KIND, Comparison
+
+FURTHER = Recipe(
+    copies=2,
+    background_copies=2,
+    negatives=1,
+    detector=DetectorSchedule(steps=150, learning_rate=1e-3),
+    context=Schedule(epochs=1, samples=1600, mined=0),
+)
+AFRESH = replace(
+    FURTHER,
+    negatives=3,
+    detector=DetectorSchedule(steps=600),
+    context=Schedule(epochs=1, samples=8000, mined=0),
+)
+
+
+@dataclass(frozen=True)
+class Trial:
+    model: Model
+    """Trained on every area."""
+    comparisons: list[Comparison]
+
+
+def run_trial(
+    examples: Sequence[Example],
+    old: Model,
+    *,
+    afresh: bool = False,
+    device: str | None = None,
+    progress: Progress = silent,
+) -> Trial:
+    """With `afresh`, nothing of `old` goes into the new model."""
+    pictures = [example.picture for example in examples]
+    for area in AREAS:
+        _check_enough_beyond(area, pictures)
+    settings = _fresh_settings(old.settings, pictures) if afresh else old.settings
+    start, recipe = (None, AFRESH) if afresh else (old, FURTHER)
+    workshop = Workshop(pictures, settings, recipe, choose_device(device), progress)
+    rounds = len(AREAS) + 1
+
+    def fit(number: int, *held_out: str) -> Model:
+        workshop.progress = lambda stage, *steps: progress(f"{stage} ({number}/{rounds})", *steps)
+        return workshop.fit(held_out, start)
+
+    unseen = {area: fit(number, area) for number, area in enumerate(AREAS, 1)}
+    before, after = [], []
+    for done, example in enumerate(examples):
+        progress("Comparing the models", done, len(examples))
+        before.append(workshop.find(old, example.picture))
+        after.append(workshop.find(unseen[example.area], example.picture))
+    return Trial(fit(rounds), compare(examples, before, after))
+
+
+def compare(
+    examples: Sequence[Example],
+    before: Sequence[Sequence[Sighting]],
+    after: Sequence[Sequence[Sighting]],
+) -> list[Comparison]:
+    """For each label that there are enough of. The interval comes from resampling whole sites."""
+    sites = np.unique([example.site for example in examples], return_inverse=True)[1]
+    count = sites.max() + 1
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 400)[:, sites]
+    comparisons = []
+    for label in MISSING_RAMP, RAMP:
+        pictures = [_as_evidence_of(label, example) for example in examples]
+        old, new = match(pictures, before, label), match(pictures, after, label)
+        if old.labels.sum() >= FEWEST_OF_A_KIND:
+            gains = [_ap(new, weights) - _ap(old, weights) for weights in draws]
+            low, high = np.quantile(gains, [0.05, 0.95]).tolist()
+            comparisons.append(Comparison(label, _ap(old), _ap(new), low, high))
+    return comparisons
+
+
+def _ap(matches: Matches, weights: np.ndarray | None = None) -> float:
+    return float(matches.figures(weights)["ap"])
+
+
+def _as_evidence_of(label: str, example: Example) -> Picture:
+    """A rejected missing ramp, say, tells nothing of whether a ramp is there."""
+    marks = tuple(
+        mark if label in SETTLES.get(mark.label, ()) else replace(mark, label=UNSURE)
+        for mark in example.picture.marks
+    )
+    return replace(example.picture, marks=marks, complete=label == RAMP and example.all_ramps)
+
+
+def _fresh_settings(old: Settings, pictures: Sequence[Picture]) -> Settings:
+    fresh = Settings(old.name, "", band=old.band, layers=old.layers)
+    if any(mark.label == MISSING_RAMP for picture in pictures for mark in picture.marks):
+        return fresh
+    return replace(fresh, direct_share=0.0)  # Missing is then context and no ramp, nothing else.
+
+
+def _check_enough_beyond(area: str, pictures: Sequence[Picture]) -> None:
+    marks = [mark for picture in pictures if area not in picture.areas for mark in picture.marks]
+    if sum(mark.label in (RAMP, MISSING_RAMP) for mark in marks) < FEWEST_OF_A_KIND / 2:
+        raise InputError(
+            "Nearly all the labelled ramps and missing ramps are in one part of the city, so a "
+            "model cannot be tested where it has not learnt; label some elsewhere."
+        )
