@@ -16,6 +16,8 @@ from support.blobs import BlobModel, blob_photos
 
 _BAND = (0.0, 78 / 180, 1.0, 138 / 180)
 _MARK = b"sightings:"
+_FAINT = 30
+"""Peaks far below the threshold, about as many as the shipped model reports."""
 
 
 def with_sightings(jpeg, view):
@@ -65,4 +67,6 @@ class _ReplayFinder:
     def _read(self, seen):
         appearance = self._random.random(64).astype(np.float16)
         sightings = [Sighting(*each, 0.85, True, 0.9, appearance) for each in seen]
+        faint = self._random.uniform((0, 0.52), (1, 0.7), (_FAINT, 2))
+        sightings += [Sighting(x, y, RAMP, 0.05, False, 0.1, appearance) for x, y in faint]
         return Reading(sightings, self._random.integers(0, 8, (30, 180), np.uint8), _BAND)

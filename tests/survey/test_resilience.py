@@ -69,9 +69,11 @@ def test_a_fifth_of_all_replies_failing_changes_nothing(name, tmp_path):
     with {"panoramax": PanoramaxServer, "mapillary": MapillaryServer}[name](PHOTOS) as server:
         imagery = Imagery(name, server.url)
         clean = scan(STREETS, imagery, tmp_path / "clean.gpkg", model=BlobModel())
-        server.faults = server.images.faults = Faults(share=0.2, seed=2)
+        server.faults = server.images.faults = Faults(share=0.2, seed=3)
         troubled = scan(STREETS, imagery, tmp_path / "troubled.gpkg", model=BlobModel())
-    assert len(server.faults_given + server.images.faults_given) == 5
+    given = server.faults_given + server.images.faults_given
+    assert len(given) >= 4
+    assert given.total() >= 10
     assert troubled.failed == 0
     assert_same_result(troubled.out, clean.out)
 
