@@ -20,7 +20,7 @@ class CellError(ValueError):
 def parse_numbers(cells: pd.Series) -> pd.Series:
     """Floats, NaN where a cell is empty. The whole column settles what a comma means."""
     try:
-        numbers = cells.astype(float)
+        numbers = cells.mask(cells == "").astype(float)
     except ValueError:
         text = cells.astype(str).str.replace("[\\s'\u2019\u00b0$\u20ac\u00a3]", "", regex=True)
         text = text.str.replace("\u2212", "-")

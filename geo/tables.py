@@ -70,7 +70,8 @@ def _plain(header: str) -> str:
 
 def _header_fit(row: Sequence[str], columns: Sequence[Column]) -> tuple[int, int]:
     """The row that names most of the wanted columns is the header; failing that, the fullest."""
-    named = sum(find_column(row, column.name, *column.aliases) is not None for column in columns)
+    spelt = set(map(_plain, row))
+    named = sum(any(_plain(name) in spelt for name in (c.name, *c.aliases)) for c in columns)
     return named, sum(bool(cell.strip()) for cell in row)
 
 
@@ -111,7 +112,7 @@ def _below_header(rows: list[list[str]], columns: Sequence[Column], path: Path) 
     _check_header(header, columns, path)
     width, lines, body = len(header), [], []
     for line, row in enumerate(rows[start + 1 :], start + 2):
-        cells = [cell.strip() for cell in row]
+        cells = list(map(str.strip, row))
         if any(cells[width:]):
             raise InputError(
                 f"{path.name}, line {line}, has more cells than the header; "
