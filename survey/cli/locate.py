@@ -1,3 +1,6 @@
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +32,22 @@ def command(
 
     SIGHTINGS is a table with the columns panorama, lon, lat, heading, x, y, label and score.
     """
-    from ..locating import locate
+    with _without_cycle_collection():
+        from ..locating import locate
 
-    settings = locate_settings(**fusion)
-    summary = locate(
-        sightings, out, places=places, layer=layer, settings=settings, overpass_url=overpass_url
-    )
+        settings = locate_settings(**fusion)
+        summary = locate(
+            sightings, out, places=places, layer=layer, settings=settings, overpass_url=overpass_url
+        )
     report(reporter, summary)
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """The run is short and makes many rows but few cycles; looking for them took a sixth of it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
