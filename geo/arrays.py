@@ -22,7 +22,7 @@ def pairs_within(xy: Floats, distance: float) -> tuple[Ints, Ints]:
 
 def nearest_pairs(xy: Floats, distance: float, most: int) -> tuple[Ints, Ints]:
     """Like `pairs_within`, but only each one's `most` nearest, so that a crowd costs no more."""
-    _, found = KDTree(xy).query(xy, most + 1, distance_upper_bound=distance)
+    _, found = KDTree(xy, balanced_tree=False).query(xy, most + 1, distance_upper_bound=distance)
     row, rank = np.nonzero(found < len(xy))
     return distinct_pairs(row, found[row, rank], len(xy))
 
@@ -76,8 +76,11 @@ def group_max(group: Ints, values: ArrayLike, count: int, empty: float = 0.0) ->
 
 def best_of_each(group: Ints, merit: ArrayLike) -> Ints:
     """The index of each group's best member, in order of group; the first of equals."""
-    order = np.lexsort((-np.asarray(merit, float), group))
-    return order[np.diff(group[order], prepend=-2) != 0]
+    merit, count = np.fmax(merit, -np.inf), group.max(initial=-1) + 1
+    best = np.flatnonzero(merit == group_max(group, merit, count, -np.inf)[group])
+    first = np.full(count, len(group))
+    np.minimum.at(first, group[best], best)
+    return first[first < len(group)]
 
 
 def match_one_to_one(these: Ints, those: Ints, cost: Floats) -> Ints:
