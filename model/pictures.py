@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .cameras import Camera
+from .records import MISSING_RAMP, RAMP
 
 UNSURE = "unsure"
 """Marks a spot that teaches nothing, as neither object nor background."""
@@ -13,6 +14,19 @@ BACKGROUND = "background"
 
 NOT_MISSING = "not_missing"
 """Marks a spot where no ramp is missing, whether or not one is there."""
+
+NOT_RAMP = "not_ramp"
+"""Marks a spot where there is no ramp, whether or not one belongs there."""
+
+OBJECTS = (RAMP, MISSING_RAMP)
+SETTLES = {
+    RAMP: OBJECTS,
+    MISSING_RAMP: OBJECTS,
+    BACKGROUND: OBJECTS,
+    NOT_MISSING: (MISSING_RAMP,),
+    NOT_RAMP: (RAMP,),
+}
+"""Which of the two objects each mark speaks for."""
 
 
 @dataclass(frozen=True)

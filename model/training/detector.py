@@ -13,11 +13,9 @@ from ...progress import Progress, silent
 from ..band import CELL
 from ..devices import Device
 from ..heads import Head
-from ..pictures import BACKGROUND, NOT_MISSING, UNSURE
-from ..records import MISSING_RAMP, RAMP
+from ..pictures import SETTLES, UNSURE
 from ..settings import DETECTED
 from .learners import window
-from .pairs import OBJECTS
 from .scenes import Scene, Spot
 
 _WINDOW = (12, 18)
@@ -46,8 +44,7 @@ def train_detector(
     random = np.random.default_rng(0)
     start = copy.deepcopy(detector).eval()
     lessons = {scene: _lesson(scene, features[scene], start, device) for scene in scenes}
-    taught = (*OBJECTS, BACKGROUND, NOT_MISSING)
-    marked = [(scene, spot) for scene in scenes for spot in scene.spots if spot.label in taught]
+    marked = [(scene, spot) for scene in scenes for spot in scene.spots if spot.label in SETTLES]
     optimiser = torch.optim.AdamW(detector.parameters(), weight_decay=0.1)
     rate = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, schedule.learning_rate, schedule.steps, pct_start=0.1, cycle_momentum=False
@@ -101,7 +98,7 @@ def _lesson(scene: Scene, features: Tensor, start: Head, device: Device) -> Tens
         if spot.label == UNSURE:
             weights[:, _surroundings(scene, spot)] = 0
     for spot in scene.spots:
-        settled = [DETECTED.index(label) for label in _SETTLES.get(spot.label, ())]
+        settled = [DETECTED.index(label) for label in SETTLES.get(spot.label, ())]
         near = _surroundings(scene, spot)
         for channel in settled:
             targets[channel, near], weights[channel, near] = 0, 1
@@ -112,15 +109,6 @@ def _lesson(scene: Scene, features: Tensor, start: Head, device: Device) -> Tens
             target = targets[DETECTED.index(spot.label)]
             torch.maximum(target, bump, out=target)
     return torch.cat([targets, weights * scene.inside]).permute(1, 2, 0)
-
-
-_SETTLES = {
-    RAMP: OBJECTS,
-    MISSING_RAMP: OBJECTS,
-    BACKGROUND: OBJECTS,
-    NOT_MISSING: (MISSING_RAMP,),
-}
-"""Which labels a mark speaks for."""
 
 
 def _surroundings(scene: Scene, spot: Spot) -> Tensor:

@@ -12,13 +12,11 @@ from torch.nn import functional as F
 
 from ...progress import Progress, silent
 from ..band import CELL
-from ..pictures import BACKGROUND, NOT_MISSING, UNSURE
-from ..records import MISSING_RAMP, RAMP
+from ..pictures import BACKGROUND, NOT_MISSING, NOT_RAMP, OBJECTS, UNSURE
 from .scenes import Box, Scene, Spot, Stage
 
-OBJECTS = (RAMP, MISSING_RAMP)
 MAX_OVERLAP = 0.2
-_KEEP_OFF = (*OBJECTS, UNSURE, NOT_MISSING)
+_KEEP_OFF = (*OBJECTS, UNSURE, NOT_MISSING, NOT_RAMP)
 
 
 @dataclass(frozen=True, eq=False)

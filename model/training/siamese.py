@@ -14,8 +14,8 @@ from torch.nn import functional as F
 from ...errors import ModelError
 from ...progress import Progress, silent
 from ..devices import Device
-from ..pictures import BACKGROUND
-from .pairs import OBJECTS, Learner, Pair, mine_hard_negatives
+from ..pictures import BACKGROUND, OBJECTS
+from .pairs import Learner, Pair, mine_hard_negatives
 from .scenes import Scene
 
 log = logging.getLogger(__name__)

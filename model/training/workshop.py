@@ -14,13 +14,13 @@ from ..encoder import Encoder
 from ..finder import Decoded, decode_for, heat_of
 from ..heads import Head
 from ..peaks import sightings
-from ..pictures import Picture
+from ..pictures import OBJECTS, Picture
 from ..records import Sighting
 from ..settings import Settings
 from ..weights_file import APPEARANCE, Model, Networks
 from .detector import DetectorSchedule, train_detector
 from .learners import HeadLearner
-from .pairs import OBJECTS, Pair, draw_pairs, shows
+from .pairs import Pair, draw_pairs, shows
 from .scenes import Scene, Stage
 from .siamese import Schedule, train_context
 
