@@ -158,16 +158,23 @@ class RunSection(Section):
         memory.keep("model", self.model, in_profile=False)
         memory.keep("cluster_distance", self.cluster_distance)
 
-    def _run(self) -> None:
+    def _has_output(self) -> bool:
+        """Ask for one if need be. A temporary survey would take the verdicts with it."""
         if not Path(self.output.filePath()).is_absolute():
             name = self.output.filePath() or "curb ramps"
             chosen = ask_for_new_file(self, name, {"gpkg": tr("RampGap survey")}, confirm=False)
             if not chosen:
-                return
+                return False
             self.output.setFilePath(chosen)
-        self._runner.start("scan", {**self._parameters(), "LOAD": False}, self._announce)
+        return True
+
+    def _run(self) -> None:
+        if self._has_output():
+            self._runner.start("scan", {**self._parameters(), "LOAD": False}, self._announce)
 
     def _open_dialog(self) -> None:
+        if not self._has_output():
+            return
         try:
             self._dialog = processing.createAlgorithmDialog("rampgap:scan", self._parameters())
         except QgsNotSupportedException:

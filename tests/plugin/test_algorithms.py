@@ -8,13 +8,21 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsGeometry,
+    QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsRectangle,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate
 from qgis.PyQt.QtGui import QImage
 
 from rampgap.plugin import scheme
+from rampgap.plugin.dock.memory import Memory
+from rampgap.plugin.dock.scanning import WhereSection
 from rampgap.plugin.engine import mapillary
 from support.loopback import Server, as_json, closed_port_url
 
@@ -90,7 +98,11 @@ def test_an_unreachable_server_fails_the_scan(run_step, tmp_path):
         )
 
 
-def test_a_rectangle_takes_its_streets_from_overpass(run_step):
+def test_the_maps_view_takes_its_streets_from_overpass(run_step, canvas, project):
+    canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
+    canvas.setExtent(QgsRectangle(862900, 6204000, 863200, 6204400))
+    where = WhereSection(canvas, Memory(project))
+    where.scope.setCurrentIndex(where.scope.findData("view"))
     places = [(7.753, 48.582), (7.752, 48.582), (7.754, 48.582), (7.753, 48.581), (7.753, 48.583)]
     nodes = [{"type": "node", "id": n, "lon": x, "lat": y} for n, (x, y) in enumerate(places)]
     ways = [
@@ -103,7 +115,7 @@ def test_a_rectangle_takes_its_streets_from_overpass(run_step):
     ):
         results = run_step(
             "estimate",
-            EXTENT="862900,863200,6204000,6204400 [EPSG:3857]",
+            **where.parameters(),
             URL=panoramax.origin,
             OVERPASS=overpass.origin,
             SINCE=QDate(2020, 1, 1),
@@ -200,6 +212,31 @@ def test_a_pdf_is_printed_over_a_background(run_step, survey, demo, tmp_path):
     streets = str(demo / "town" / "streets.geojson")
     run_step("councilmap", SURVEY=str(survey), TITLE="Élan", BACKGROUND=[streets], OUTPUT=str(out))
     assert "Élan" in subprocess.check_output(["pdftotext", out, "-"], text=True)
+
+
+def test_steps_chain_in_a_model(provider, survey, demo, tmp_path):
+    source, model = QgsProcessingModelChildParameterSource, QgsProcessingModelAlgorithm()
+    given = source.fromStaticValue
+    steps = {
+        "prioritise": {
+            "SURVEY": given(str(survey)),
+            "PUBLIC": given(str(demo / "town" / "streets.geojson")),
+            "UNIT_COST": given(2500.5),
+        },
+        "export": {
+            "SURVEY": source.fromChildOutput("prioritise", "OUTPUT"),
+            "OUTPUT": given(str(tmp_path / "list.geojson")),
+        },
+    }
+    for name, parameters in steps.items():
+        child = QgsProcessingModelChildAlgorithm(f"rampgap:{name}")
+        child.setChildId(name)
+        for parameter, value in parameters.items():
+            child.addParameterSources(parameter, [value])
+        model.addChildAlgorithm(child)
+    context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
+    assert model.run({}, context, feedback)[1], feedback.textLog()
+    assert {row["cost"] for row in rows_of(tmp_path / "list.geojson")} == {2500.5}
 
 
 def test_streets_give_corners(run_step, demo, project, tmp_path):

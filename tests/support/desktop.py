@@ -14,7 +14,7 @@ import pyplugin_installer
 from qgis import utils
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QScrollArea
 
 FOLDER = Path(os.environ["RAMPGAP_SCENARIO_FOLDER"])
 _PATIENCE_S = 900
@@ -81,6 +81,8 @@ def click(parent, text):
     buttons = parent.findChildren(QAbstractButton)
     (button,) = (b for b in buttons if b.text().replace("&", "") == text and b.isVisible())
     assert button.isEnabled(), f"'{text}' is disabled"
+    for scroller in parent.findChildren(QScrollArea):
+        scroller.ensureWidgetVisible(button)
     QTimer.singleShot(0, lambda: QTest.mouseClick(button, Qt.MouseButton.LeftButton))
     yield pause(0.1)
 

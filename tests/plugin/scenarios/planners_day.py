@@ -124,6 +124,26 @@ def prioritise(dock):
     assert not any(row["rank"] for row in ranked.values() if row["verdict"] == "rejected")
 
 
+def save_and_load_rules(dock):
+    yield from click(dock, "Save…")
+    yield from name_file(FOLDER / "rules")
+    dock.prioritise.numbers["budget"].setValue(1)
+    (FOLDER / "odd.json").write_text('{"factors": [{"weight": "heavy"}]}')
+    for name in ("odd.json", "rules.json"):
+        yield from click(dock, "Load…")
+        yield from name_file(FOLDER / name)
+    assert "odd.json is not a file of priority rules" in dock.runner.report.toPlainText()
+    assert dock.prioritise.numbers["budget"].value() == 30000
+
+
+def compare_with_inventory(dock):
+    choose(dock.further.inventory, "Ramps")
+    yield from click(dock, "Compare with the inventory…")
+    yield from name_file(FOLDER / "check")
+    yield from finish(dock)
+    assert project.mapLayersByName("Listed and seen")[0].featureCount() > 0
+
+
 def hand_over(dock):
     for text, name in (("Map as PDF…", "map"), ("Crew sheets…", "crew"), ("Export…", "list")):
         yield from click(dock, text)
@@ -167,7 +187,16 @@ def scan_again_from_the_toolbox(dock):
 
 def day():
     dock = yield from first_run()
-    for part in (scan, review, prioritise, hand_over, reopen, scan_again_from_the_toolbox):
+    for part in (
+        scan,
+        review,
+        prioritise,
+        save_and_load_rules,
+        hand_over,
+        compare_with_inventory,
+        reopen,
+        scan_again_from_the_toolbox,
+    ):
         yield from part(dock)
 
 
