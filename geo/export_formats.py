@@ -81,13 +81,17 @@ def _write_shapefile(layers: Layers, path: Path, credits: Sequence[str]) -> None
     path.with_suffix(".credits.txt").write_text("\n".join(credits) + "\n", encoding="utf-8")
 
 
+def as_spreadsheet_text(values: pd.Series) -> pd.Series:
+    """CSV has no types: only a leading apostrophe keeps a spreadsheet from running text."""
+    return values.astype("string").str.replace(_FORMULA_START, "'", regex=True)
+
+
 def _write_csv(layers: Layers, path: Path, credits: Sequence[str]) -> None:
     [frame] = layers.values()
     table = _table(frame).assign(credits=" ".join(credits))
-    # CSV has no types: only a leading apostrophe keeps a spreadsheet from running text.
     for name in table.select_dtypes(["object", "string"]):
-        table[name] = table[name].astype("string").str.replace(_FORMULA_START, "'", regex=True)
-    table.columns = table.columns.str.replace(_FORMULA_START, "'", regex=True)
+        table[name] = as_spreadsheet_text(table[name])
+    table.columns = as_spreadsheet_text(table.columns.to_series())
     table.to_csv(path, index=False, encoding="utf-8-sig")  # Excel needs the mark to read accents.
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ._fusion import FILE, fusion_options, locate_settings, report
+from ._model import model_options
 from ._report import Reporter
 
 if TYPE_CHECKING:
@@ -60,9 +61,7 @@ def _pairs(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tup
 @click.option(
     "--track-headings", is_flag=True, help="Take headings from the track, not the photos."
 )
-@click.option("--model", default="default", help="A model's name, or the path of its file.")
-@click.option("--detector", help="Another ramp detector: rampnet, or the path of its file.")
-@click.option("--device", help="cuda, mps or cpu. The best there is, if left out.")
+@model_options
 @click.option("--scheduler", metavar="ADDRESS", help="Read the panoramas on this Dask cluster.")
 @fusion_options
 @click.pass_obj
