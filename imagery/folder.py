@@ -54,6 +54,7 @@ class FolderSource:
         self._panoramas: list[Panorama] = []
         self._lons = self._lats = np.empty(0)
         self._skipped: dict[str, str] = {}
+        self._revisions: frozenset[str] = frozenset()
 
     def panoramas(self) -> list[Panorama]:
         """All that can be used, in the order of their ids."""
@@ -64,6 +65,11 @@ class FolderSource:
         """Why each of the other pictures cannot be used."""
         self._read_once()
         return dict(self._skipped)
+
+    def revisions(self) -> frozenset[str]:
+        """Those of all its photos, also of other dates, by which they are known in any folder."""
+        self._read_once()
+        return self._revisions
 
     def search(self, lon: float, lat: float, radius_m: float) -> list[Panorama]:
         self._read_once()
@@ -125,6 +131,7 @@ class FolderSource:
                     self._skipped[name] = str(error)
                 if done % 50 == 0 or done == len(names):
                     self._progress("Reading the photos' tags", done, len(names))
+        self._revisions = frozenset(photo.revision for photo in photos)
         remedy = "geotag it or add a table of poses"
         if self._poses and photos:
             photos = apply_poses(photos, self._poses, self._mounting.offset)

@@ -54,20 +54,10 @@ class Imagery:
         if self.url:
             parts = urlsplit(self.url)
             host = parts.netloc.rpartition("@")[2]
-            recorded["url"] = parts._replace(netloc=host, query="", fragment="").geturl()
+            recorded["url"] = (
+                parts._replace(netloc=host, query="", fragment="").geturl().rstrip("/")
+            )
         return json.loads(json.dumps(recorded, default=str))
-
-    @classmethod
-    def from_setting(cls, recorded: Any) -> Self:
-        parsers: dict[str, Any] = {
-            "since": date.fromisoformat,
-            "until": date.fromisoformat,
-            "images": Path,
-            "poses": Path,
-            "pose_fields": lambda pairs: tuple(map(tuple, pairs)),
-        }
-        parsed = {key: parse(recorded[key]) for key, parse in parsers.items() if recorded[key]}
-        return cls(**recorded | {"pose_fields": ()} | parsed)
 
 
 @dataclass(frozen=True)

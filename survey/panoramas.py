@@ -1,7 +1,6 @@
 """The `panoramas` layer: which pictures a survey knows, and how far each has come."""
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Collection, Iterable
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any
@@ -12,7 +11,6 @@ import pandas as pd
 from ..errors import InputError
 from ..imagery.source import Panorama
 from .file import Survey
-from .options import Imagery
 
 WAITING, READ, FAILED, UNUSABLE = "waiting", "read", "failed", "unusable"
 
@@ -60,15 +58,16 @@ def enlist(survey: Survey, panoramas: pd.DataFrame, collection: str) -> None:
         unchanged = known["id"].map(revisions) == known["revision"]
         _refuse_namesakes(survey, known[~unchanged], collection)
         fresh = sorted(revisions.keys() - set(known["id"][unchanged]))
-        # The same pictures under another address: a folder was moved, or its parent is scanned.
-        renamed = survey.read("panoramas", ["collection"], revision=set(revisions.values()) - {""})
-        for former in {*known["collection"][unchanged], *renamed["collection"]} - {collection}:
-            sql = "UPDATE panoramas SET collection = ? WHERE collection = ?"
-            survey.query(sql, collection, former)
         store_panoramas(survey, panoramas, collection=collection)
         survey.update("panoramas", pd.DataFrame({"id": fresh, "state": WAITING, "model": None}))
         survey.delete("sightings", panorama=fresh)
         survey.delete("pictures", id=fresh)
+
+
+def claim_photos(survey: Survey, revisions: Collection[str], collection: str) -> None:
+    """A photo that was moved, copied or renamed belongs to the folder where it was last seen."""
+    known = survey.read("panoramas", ["id"], revision=revisions)
+    survey.update("panoramas", known.assign(collection=collection))
 
 
 def _refuse_namesakes(survey: Survey, replaced: pd.DataFrame, collection: str) -> None:
@@ -88,15 +87,3 @@ def mark_used(survey: Survey, ids: Collection[str], collection: str, *, only: bo
         if only:
             survey.query("UPDATE panoramas SET used = 0 WHERE used AND collection = ?", collection)
         survey.update("panoramas", pd.DataFrame({"id": list(ids), "used": True}))
-
-
-def fetch_again(
-    survey: Survey, ids: Collection[str], min_width: int
-) -> Iterator[tuple[Panorama, bytes]]:
-    """The whole pictures, from the sources that the scans recorded. Raises what a source raises."""
-    for collection, recorded in survey.setting("sources", {}).items():
-        panoramas = as_records(read_panoramas(survey, id=ids, collection=collection))
-        if panoramas:
-            with closing(Imagery.from_setting(recorded).open()) as source:
-                for panorama in panoramas:
-                    yield panorama, source.fetch(panorama, min_width)

@@ -29,7 +29,7 @@ from .findings import Summary, summarise, write_layers
 from .fusing import fuse, geo_kept_quiet
 from .lock import open_for_scan
 from .options import Imagery, Model
-from .panoramas import FAILED, READ, as_frame, as_records, enlist, mark_used
+from .panoramas import FAILED, READ, as_frame, as_records, claim_photos, enlist, mark_used
 from .places import PlacesInput, add_places, load_places
 from .pool import threads_for
 from .reading import Failure, LocalReader, Reader, store
@@ -72,7 +72,7 @@ def scan(
             reader = stack.enter_context(cluster_reader(scheduler, imagery, model))
         survey = stack.enter_context(open_for_scan(out))
         run = _Run(survey, add_places(survey, given), imagery, info, reader, progress)
-        run.record_source()
+        run.record_source(source)
         if places is None:
             run.read(photos[photos["heading"].notna()], "Reading panoramas")
         else:
@@ -105,9 +105,11 @@ class _Run:
     failed_searches: dict[str, str] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
 
-    def record_source(self) -> None:
+    def record_source(self, source: Source) -> None:
         recorded = {self.imagery.collection: self.imagery.to_setting()}
         self.survey.set_setting("sources", self.survey.setting("sources", {}) | recorded)
+        if isinstance(source, FolderSource):
+            claim_photos(self.survey, source.revisions(), self.imagery.collection)
 
     def cover_corners(self, source: Source, pool: Executor, refresh: bool) -> None:
         self.failed_searches = search(
@@ -168,7 +170,6 @@ class _Run:
         )
         with self.survey.transaction():
             write_layers(self.survey, located, settings)
-            self.survey.set_setting("source", self.imagery.to_setting())
             self.survey.set_setting(
                 "model", vars(self.info) | {"thresholds": dict(self.info.thresholds)}
             )

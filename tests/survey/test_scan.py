@@ -1,7 +1,6 @@
 """Scans of a folder, through the Python API."""
 
 import shutil
-from dataclasses import replace
 from datetime import date
 
 import geopandas as gpd
@@ -13,7 +12,6 @@ from rampgap.geo.locate import LocateSettings
 from rampgap.imagery.town import streets, truth
 from rampgap.survey import Imagery, Survey, estimate, scan
 from rampgap.survey.lock import open_for_scan
-from rampgap.survey.panoramas import fetch_again
 from rampgap.survey.sample import is_right
 from rampgap.survey.verdicts import Place, VerdictLog
 from support.blobs import BlobModel, write_blob_photos
@@ -82,13 +80,11 @@ def test_a_survey_says_where_each_finding_comes_from(clean, photos):
     with Survey.open(clean) as survey:
         findings, sightings = survey.read("missing_ramps"), survey.read("sightings")
         assert survey.setting("model")["trained_on"] == "coloured blobs"
+        assert [each["images"] for each in survey.setting("sources").values()] == [str(photos)]
         assert len(survey.read("streets")) == len(streets(TOWN))
-        first = findings["images"][0].split(";")[0]
-        [(panorama, picture)] = fetch_again(survey, [first], 2048)
     assert findings[["captured", "author", "licence", "streets", "cluster"]].all(axis=None)
     assert set(findings["id"]) <= set(sightings["finding"])
     assert set(sightings["appearance"].map(len)) == {16}
-    assert picture == (photos / panorama.panorama).read_bytes()
 
 
 def test_a_second_run_needs_no_inference_and_changes_nothing(run, scanned, clean):
@@ -201,6 +197,8 @@ def test_a_replaced_photo_is_read_again_and_a_namesake_is_refused(run, photos, t
     run(None, folder)
     seen = [read(out, "sightings", panorama=name)["x"].tolist() for name in (first, second)]
     assert seen[0] == seen[1]
+    (folder / second).write_bytes((folder / second).read_bytes() + b"retouched")
+    run(None, folder)
     with pytest.raises(InputError, match="already holds another photo"):
         run(None, photos)
 
@@ -218,7 +216,17 @@ def test_a_second_folder_adds_to_the_first(run, photos, tmp_path):
         (day := tmp_path / f"day {view.junction.number // 2}").mkdir(exist_ok=True)
         shutil.copy(photos / f"{view.name}.jpg", day)
     assert 0 < run(images=tmp_path / "day 0").missing_ramps < len(LACKING)
+    shutil.copy(next((tmp_path / "day 0").iterdir()), tmp_path / "day 1")
     assert run(images=tmp_path / "day 1").missing_ramps == len(LACKING)
+
+
+def test_scanning_part_of_a_folder_again_keeps_the_findings_of_the_rest(run, photos, tmp_path):
+    run(None)
+    (tmp_path / "part").mkdir()
+    for view in TOWN.views[:3]:
+        shutil.copy(photos / f"{view.name}.jpg", tmp_path / "part")
+    summary = run(None, tmp_path / "part", NeverLoaded())
+    assert (summary.panoramas, summary.missing_ramps) == (len(TOWN.views), len(LACKING))
 
 
 def test_a_cancelled_scan_goes_on_where_it_stopped(run, out, clean):
@@ -254,10 +262,6 @@ def test_the_estimate_of_a_folder_needs_no_model(photos, clean):
     assert expected.median_age_years > 0
 
 
-def test_recorded_settings_come_back_without_secrets(tmp_path):
-    folder = Imagery("folder", None, date(2020, 1, 2), None, tmp_path, pose_fields=(("x", "E"),))
-    assert Imagery.from_setting(folder.to_setting()) == folder.anywhere()
-    service = Imagery("panoramax", "https://me:hush@example.org:8/api?key=hush")
-    assert Imagery.from_setting(service.to_setting()) == replace(
-        service, url="https://example.org:8/api"
-    )
+def test_a_source_is_recorded_without_secrets_or_a_final_slash():
+    service = Imagery("panoramax", "https://me:hush@example.org:8/api/?key=hush")
+    assert service.to_setting()["url"] == "https://example.org:8/api"
