@@ -3,20 +3,21 @@
 from typing import NamedTuple
 
 from .file import Survey
-from .verdicts import DROPPED, STANDING, Change
+from .verdicts import STANDING, Change
 
 _AT_CORNER = "EXISTS (SELECT 1 FROM {} WHERE corner = corners.id AND {})"
 _MISSING = _AT_CORNER.format("missing_ramps", STANDING)
 _RAMP = _AT_CORNER.format("ramps", STANDING)
-_DISMISSED = _AT_CORNER.format("missing_ramps", f"verdict IN {DROPPED}")
+_NOT_REQUIRED = _AT_CORNER.format("missing_ramps", "verdict = 'not_required'")
+_REJECTED = _AT_CORNER.format("missing_ramps", "verdict = 'rejected'")
 
-# A corner that loses its only ramp is unclear, not fine.
+# A rejection says that a finding was wrong, not what is there instead: the corner is unclear.
 _RESTATE = f"""UPDATE corners SET status = CASE
     WHEN {_MISSING} AND {_RAMP} THEN 'partly_missing'
     WHEN {_MISSING} THEN 'likely_missing'
     WHEN {_RAMP} THEN 'ramp_seen'
     WHEN scanned_status NOT IN ('partly_missing', 'likely_missing', 'ramp_seen') THEN scanned_status
-    WHEN {_DISMISSED} THEN 'no_ramp_expected'
+    WHEN {_NOT_REQUIRED} AND NOT {_REJECTED} THEN 'no_ramp_expected'
     ELSE 'not_visible' END"""  # nosec B608
 
 

@@ -64,7 +64,9 @@ def test_the_map_follows_the_verdicts(survey):
     ask(survey, "verdict", item="M2", verdict="not_required", reason="No sidewalk here")
     ask(survey, "verdict", item="R1", layer="ramps", verdict="rejected")
     statuses = table(survey, "corners")["status"].tolist()
-    assert statuses == ["ramp_seen", "no_ramp_expected", "not_visible", "no_imagery"]
+    assert statuses == ["ramp_seen", "not_visible", "not_visible", "no_imagery"]
+    ask(survey, "verdict", item="M1", verdict="not_required", reason="No sidewalk here")
+    assert table(survey, "corners")["status"]["C1"] == "no_ramp_expected"
 
 
 def test_undo_steps_back_through_earlier_sittings(survey):
