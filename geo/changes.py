@@ -69,5 +69,9 @@ def _later(before: pd.DataFrame, again: pd.DataFrame) -> Bools:
     """Undated pictures are taken to be later if they are other pictures."""
     was, now = pd.to_datetime(before["captured"]), pd.to_datetime(again["captured"])
     pairs = zip(before["images"].fillna(""), again["images"].fillna(""), strict=True)
-    others = [not set(old.split(";")) & set(new.split(";")) - {""} for old, new in pairs]
+    others = [not _images(old) & _images(new) for old, new in pairs]
     return np.where(was.notna() & now.notna(), now > was, others).astype(bool)
+
+
+def _images(listed: str) -> set[str]:
+    return set(map(str.strip, listed.split(";"))) - {""}

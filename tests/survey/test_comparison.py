@@ -56,7 +56,7 @@ def test_another_reading_of_the_same_pictures_proves_nothing(changes):
 
 
 def test_undated_pictures_count_if_they_are_others(changes):
-    before = {"missing": [(0, 0), (50, 0)], "of_missing": {"images": "a.jpg;b.jpg"}}
+    before = {"missing": [(0, 0), (50, 0)], "of_missing": {"images": "a.jpg; b.jpg"}}
     after = {"ramps": [(0, 0), (50, 0)], "of_ramps": {"images": ["c.jpg", "b.jpg"]}}
     assert changes(before, after, [None, None]) == ["built", "not_seen_again"]
 
