@@ -105,6 +105,44 @@ def test_a_copy_of_the_file_alone_is_whole_while_the_engine_is_idle(survey, tmp_
         assert len(copy.read("verdicts")) == 1
 
 
+@pytest.fixture(params=["wal", "journal"])
+def leftover(request, path):
+    """Left by a process that died after one verdict, in the middle of a large transaction."""
+    with Survey.open(path, create=True) as survey:
+        survey.sync("ramps", points("a"))
+        if request.param == "journal":
+            survey.query("PRAGMA journal_mode = DELETE")  # As QGIS leaves it.
+    code = """if True:
+        import os, sys
+        from rampgap.survey import Survey
+        with Survey.open(sys.argv[1]) as survey:
+            with survey.transaction(checkpoint=False):
+                survey.put("verdicts", {"place": "a", "verdict": "confirmed"})
+            with survey.transaction():
+                survey.delete("ramps")
+                survey.put("pictures", {"id": "p", "jpeg": bytes(5_000_000)})
+                os._exit(9)"""
+    assert subprocess.run([sys.executable, "-c", code, path]).returncode == 9
+    file = path.with_name(f"{path.name}-{request.param}")
+    assert file.stat().st_size > 0
+    return file
+
+
+def test_the_next_command_takes_in_what_a_kill_left_beside_the_file(path, leftover):
+    with Survey.open(path) as survey:
+        assert survey.query("PRAGMA integrity_check")[0][0] == "ok"
+        assert [len(survey.read(name)) for name in ("verdicts", "ramps", "pictures")] == [1, 1, 0]
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_leftover_of_a_deleted_survey_does_not_reach_a_new_one(path, leftover):
+    path.unlink()
+    with Survey.open(path, create=True) as survey:
+        assert survey.query("PRAGMA integrity_check")[0][0] == "ok"
+        assert survey.read("verdicts").empty
+    assert not leftover.exists()
+
+
 def test_a_reader_in_mid_read_does_not_hold_up_the_writer(survey):
     survey.sync("ramps", points("a", "b"))
     with Survey.open(survey.path) as reader:
