@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from geopandas import GeoDataFrame
 
-from .arrays import Bools, Floats, Ints, Texts, best_of_each, group_sums, nearest
+from .arrays import Bools, Floats, Ints, Texts, best_of_each, group_sums, nearest, pairs_between
 from .fusion import Fused
 from .places import FROM_STREETS
-from .rays import MAX_RANGE_M, Rays, land
+from .rays import MAX_RANGE_M, Cameras, Rays, land
 from .sightings import NO_SIDEWALK, OCCLUSION
 from .status import CornerFacts, corner_status
 from .views import REACH_M
-from .visibility import look_at
+from .visibility import Looks, look_at
 
 _CLEAR = 0.7
 _USEFUL = 0.3
@@ -71,12 +71,11 @@ def cover(
 
     ramps, missing = (tally(judged.reported & kind) for kind in (~fused.missing, fused.missing))
     hinted = _near(xy, fused.xy[judged.score >= _HINT_SCORE])
-    bare = land(others[(others.label == NO_SIDEWALK) & (others.strength >= 0)], cameras)
-    no_sidewalk = _near(xy, bare.xy[bare.range_m < REACH_M])
+    no_sidewalk = _shown_clearly(xy, others[others.label == NO_SIDEWALK], looks, cameras)
     # Even a faint sign of an obstacle may be why nothing was seen.
     obstacles = land(others[others.label == OCCLUSION], cameras)
     unobstructed = ~_near(xy, obstacles.xy[obstacles.range_m < REACH_M]) & (hidden == 0)
-    plainly_bare = (no_sidewalk & (clear >= 1)) | (sees_walkways & (clear >= 2) & unobstructed)
+    plainly_bare = unobstructed & (no_sidewalk | (sees_walkways & (clear >= 2)))
     plainly_bare &= ~hinted & (corners["basis"] == FROM_STREETS).to_numpy()
     facts = CornerFacts(
         has_ramp=ramps > 0,
@@ -101,6 +100,16 @@ def cover(
     unsure = tally((judged.score >= 2 * _HINT_SCORE) & (judged.score < _SURE_SCORE)) > 0
     settled = plainly_bare | ((ramps > 0) & (missing == 0) & ~unsure & (hidden == 0))
     return Coverage(corner_status(facts), np.bincount(place, None, count), newest_camera, ~settled)
+
+
+def _shown_clearly(corners: Floats, rays: Rays, looks: Looks, cameras: Cameras) -> Bools:
+    """Whether one of these is flagged at the corner, in a picture with a clear view of it."""
+    landings = land(rays, cameras)
+    flagged = (rays.strength >= 0) & (landings.range_m < REACH_M)
+    corner, ray, _ = pairs_between(corners, landings.xy[flagged], _HINT_M)
+    clear = (looks.camera * len(corners) + looks.place)[looks.clarity >= _CLEAR]
+    seen = np.isin(rays.camera[flagged][ray] * len(corners) + corner, clear)
+    return group_sums(corner, seen, len(corners)) > 0
 
 
 def _near(corners: Floats, things: Floats) -> Bools:

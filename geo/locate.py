@@ -23,12 +23,14 @@ from .fusion import fuse
 from .places import Places
 from .projection import CAMERA_HEIGHT_M
 from .rays import MAX_RANGE_M, Cameras, Rays
-from .sightings import MISSING_RAMP, OCCLUSION, RAMP
+from .sightings import MISSING_RAMP, NO_SIDEWALK, OCCLUSION, RAMP
 from .views import YEAR, capture_years
 from .visibility import look_at
 
 _FAINTEST = -2.0
 """Sightings this far below their threshold, in log-odds, are passed over."""
+_SURE_OF_NO_SIDEWALK = 0.8
+"""It can clear a corner, so a weak detector's own low threshold will not do."""
 _CAMERA_TEXTS = ("sequence", "author", "licence", "link")
 
 logger = logging.getLogger(__name__)
@@ -195,7 +197,8 @@ def _rays(
     table = table.drop_duplicates(["panorama", "x", "y", "label"])
     camera = pd.Index(panoramas["panorama"]).get_indexer(table["panorama"])
     x, y, score = table[["x", "y", "score"]].to_numpy(float).T
-    threshold = table["label"].map(dict(thresholds)).astype(float).fillna(0.5).to_numpy()
+    sure = {NO_SIDEWALK: max(thresholds.get(NO_SIDEWALK, 0), _SURE_OF_NO_SIDEWALK)}
+    threshold = table["label"].map({**thresholds, **sure}).astype(float).fillna(0.5).to_numpy()
     strength = logit(np.clip(score, 1e-3, 1 - 1e-3)) - logit(np.clip(threshold, 1e-3, 1 - 1e-3))
     rays = Rays(table.index.to_numpy(), camera, x, y, table["label"].to_numpy(object), strength)
     rays = rays[np.lexsort((pd.factorize(rays.label, sort=True)[0], y, x, camera))]

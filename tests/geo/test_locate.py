@@ -16,7 +16,7 @@ SETTINGS = LocateSettings(
 )
 OVER_3RD, OVER_OAK = (5.5, 8.5), (8.5, 5.5)
 """The two crossing ends of the north-east corner."""
-STOPS = {"a": (0, 0), "b": (0, 11), "c": (11, -1), "d": (-1, 5)}
+STOPS = {"a": (0, 0), "b": (0, 11), "c": (11, -1), "d": (-1, 5), "far": (-12, 0)}
 
 
 def ramp(xy, score=0.85):
@@ -100,7 +100,11 @@ def test_rays_at_or_above_the_horizon_place_nothing():
     ("seen", "status"),
     [
         ({"a": [], "b": []}, "no_ramp_expected"),
-        ({"a": [(OVER_OAK, "no_sidewalk", 0.8)]}, "no_ramp_expected"),
+        ({"a": [(OVER_OAK, "no_sidewalk", 0.9)]}, "no_ramp_expected"),
+        ({"a": [(OVER_OAK, "no_sidewalk", 0.7)]}, "not_visible"),
+        ({"a": [(OVER_OAK, "no_sidewalk", 0.9), ((9, 4), "occlusion", 0.2)]}, "not_visible"),
+        ({"a": [(OVER_OAK, "no_sidewalk", 0.9), gap(OVER_OAK, 0.4)]}, "not_visible"),
+        ({"a": [], "far": [(OVER_OAK, "no_sidewalk", 0.9)]}, "not_visible"),
         ({"a": []}, "not_visible"),
         ({"a": [((4, 4), "occlusion", 0.8)], "b": [((5, 8), "occlusion", 0.8)]}, "not_visible"),
         ({"a": [gap(OVER_OAK, 0.4)], "b": []}, "not_visible"),
