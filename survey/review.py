@@ -5,7 +5,8 @@ import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, get_args
 
 from PIL import Image
 
@@ -14,7 +15,11 @@ from .audit import Audit, Rate, in_words
 from .evidence import picture_of, views_of
 from .file import Survey
 from .geopackage import point_of
+from .similar import similar_to
 from .verdicts import Change, Layer, Place, Verdict, VerdictLog
+
+if TYPE_CHECKING:
+    from .memex import Reranker
 
 Show = Literal["unreviewed", "all", Verdict]
 
@@ -65,6 +70,7 @@ class Details(Item):
     street_view: str
     views: list[Credit]
     history: list[Entry]
+    similar: list[Item]
 
 
 @dataclass(frozen=True)
@@ -111,8 +117,10 @@ class Review:
     def can_undo(self) -> bool:
         return VerdictLog(self.survey).latest() is not None
 
-    def queue(self, layer: Layer, show: Show, offset: int, limit: int) -> Page:
+    def queue(self, layer: Layer, show: Show, offset: int, limit: int, rerank: bool) -> Page:
         order = self._order(layer, show)
+        if rerank and (layer, show) == ("missing_ramps", "unreviewed"):
+            order = self._reranker.reorder(order)
         return Page(self._items(layer, order[offset : offset + limit]), len(order), self.counts())
 
     def details(self, place: Place) -> Details:
@@ -127,7 +135,11 @@ class Review:
             for entry in log.history(place)
         ]
         link = _STREET_VIEW.format(lon=item.lon, lat=item.lat)
-        return Details(**vars(item), street_view=link, views=views, history=history)
+        like = similar_to(self.survey, place.id) if place.layer == "missing_ramps" else []
+        similar = self._items("missing_ramps", like)
+        return Details(
+            **vars(item), street_view=link, views=views, history=history, similar=similar
+        )
 
     def picture(self, place: Place, view: int, width: int, heat: bool) -> Picture:
         views = views_of(
@@ -154,6 +166,12 @@ class Review:
         items = [_item(place.layer, log.row(place)) for place in self._audit.sample(size)]
         rates = self._audit.rates()
         return AuditPage(items, *rates, in_words(*rates))
+
+    @cached_property
+    def _reranker(self) -> "Reranker":
+        from .memex import Reranker  # SciPy would double the time to the first picture.
+
+        return Reranker(self.survey)
 
     def _order(self, layer: Layer, show: Show) -> list[str]:
         """The ids of a queue, likeliest first."""

@@ -12,6 +12,8 @@ from .review import USUAL_REASONS, Review, Show
 from .verdicts import Layer, Place, Verdict
 
 PROTOCOL = 1
+RERANK = False
+"""Whether the Memex orders the queue unasked; docs/memex.md has the measurement."""
 
 Lon = Annotated[float, msgspec.Meta(ge=-180, le=180)]
 Lat = Annotated[float, msgspec.Meta(ge=-90, le=90)]
@@ -30,7 +32,7 @@ class _Request(_Envelope, tag_field="op", tag=str.lower, forbid_unknown_fields=T
 class Open(_Request):
     def answer(self, review: Review) -> object:
         state = {"counts": review.counts(), "can_undo": review.can_undo()}
-        return {"protocol": PROTOCOL, "reasons": USUAL_REASONS, **state}
+        return {"protocol": PROTOCOL, "reasons": USUAL_REASONS, "rerank": RERANK, **state}
 
 
 class Queue(_Request):
@@ -38,9 +40,10 @@ class Queue(_Request):
     show: Show = "unreviewed"
     offset: Count = 0
     limit: Count = 200
+    rerank: bool = RERANK
 
     def answer(self, review: Review) -> object:
-        return review.queue(self.layer, self.show, self.offset, self.limit)
+        return review.queue(self.layer, self.show, self.offset, self.limit, self.rerank)
 
 
 class _About(_Request, kw_only=True):
