@@ -26,6 +26,8 @@ _TOWN_M = 1000.0
 class DemoResult:
     out: Path
     map: Path
+    school: Path
+    """A layer to prioritise by."""
     truth: int
     """How many ramps the town lacks."""
     found: int
@@ -45,8 +47,8 @@ def demo(out: Path | str, *, model: Model | None = None, progress: Progress = si
         findings = survey.read("missing_ramps", origin="model")
         right = is_right(findings, lacking)
         draw_map(survey, streets(town), lacking, findings.assign(right=right), folder / "map.png")
-    found = int(right.sum())
-    return DemoResult(summary.out, folder / "map.png", len(lacking), found, len(findings) - found)
+    found, false = int(right.sum()), int((~right).sum())
+    return DemoResult(summary.out, folder / "map.png", files.school, len(lacking), found, false)
 
 
 def _refuse_real_survey(path: Path, town: Town) -> None:

@@ -27,6 +27,7 @@ class TownFiles:
     images: Path
     streets: Path
     truth: Path
+    school: Path
 
 
 def streets(town: Town) -> gpd.GeoDataFrame:
@@ -59,6 +60,13 @@ def truth(town: Town) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(rows, columns=["junction", "label", "blocked", "geometry"], crs=4326)
 
 
+def school(town: Town) -> gpd.GeoDataFrame:
+    """Something to rank by, in the block beside the last junction. It is not rendered."""
+    last = town.junctions[-1]
+    at = Point(moved(last.lon, last.lat, -BLOCK_M / 3, -BLOCK_M / 3, town.bearing))
+    return gpd.GeoDataFrame({"name": ["School"]}, geometry=[at], crs=4326)
+
+
 def jpeg(town: Town, view: View, width: int = 2048) -> bytes:
     """The view rendered, with its position, heading and date in EXIF and its pose in XMP."""
     base, gps = ExifTags.Base, ExifTags.GPS
@@ -86,10 +94,11 @@ def jpeg(town: Town, view: View, width: int = 2048) -> bytes:
 def write_town(
     town: Town, folder: Path, width: int = 2048, progress: Progress = silent
 ) -> TownFiles:
-    files = TownFiles(folder / "images", folder / "streets.geojson", folder / "truth.geojson")
+    layers = {folder / f"{of.__name__}.geojson": of(town) for of in (streets, truth, school)}
+    files = TownFiles(folder / "images", *layers)
     files.images.mkdir(parents=True, exist_ok=True)
-    files.streets.write_text(streets(town).to_json(drop_id=True), encoding="utf-8")
-    files.truth.write_text(truth(town).to_json(drop_id=True), encoding="utf-8")
+    for path, layer in layers.items():
+        path.write_text(layer.to_json(drop_id=True), encoding="utf-8")
     for done, view in enumerate(town.views, start=1):
         (files.images / f"{view.name}.jpg").write_bytes(jpeg(town, view, width))
         progress("Rendering the sample town", done, len(town.views))

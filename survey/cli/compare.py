@@ -25,4 +25,4 @@ def command(
 
     counts = compare_surveys(earlier, later, out, crs=crs, overwrite=overwrite)
     told = ", ".join(f"{count:,} {change.replace('_', ' ')}" for change, count in counts.items())
-    reporter.result(f"{told}. Wrote {out}.", out=out, **counts)
+    reporter.result(f"Missing ramps of the two surveys: {told}.\nWrote {out}", out=out, **counts)

@@ -31,5 +31,5 @@ def command(
     from ..export import export_survey
 
     count = export_survey(survey, out, layer, crs=crs, everything=everything, overwrite=overwrite)
-    message = f"Wrote {count:,} rows of {layer} to {out}."
+    message = f"{layer.replace('_', ' ').capitalize()} exported: {count:,}.\nWrote {out}"
     reporter.result(message, out=out, layer=layer, features=count)

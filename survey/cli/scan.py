@@ -126,8 +126,9 @@ def _in_words(expected: "Estimate") -> str:
         lines.append(f"The pictures are typically {expected.median_age_years} years old.")
     minutes = expected.minutes
     duration = f"{minutes / 60:.1f} hours" if minutes > 90 else f"{max(minutes, 1):.0f} min"
+    download = f"{max(expected.download_mb, 1):,.0f} MB" if expected.download_mb else "nothing"
     lines.append(
-        f"About {expected.panoramas:,} panoramas: {expected.download_mb:,.0f} MB to download, "
+        f"About {expected.panoramas:,} panoramas: {download} to download, "
         f"a survey of {max(expected.survey_mb, 1):,.0f} MB, and {duration} on a laptop."
     )
     return "\n".join(lines)

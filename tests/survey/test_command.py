@@ -37,6 +37,7 @@ def test_the_demo_finds_its_towns_missing_ramps(tmp_path):
         result["found"] + result["false"]
     )
     assert Image.open(out / "map.png").width > 1000
+    assert gpd.read_file(result["school"])["name"].tolist() == ["School"]
 
 
 def test_the_demo_keeps_out_of_a_real_survey(tmp_path):
