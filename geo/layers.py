@@ -45,9 +45,10 @@ def read_layer(
     else:
         features = _read_features(path, layer)
     if where and len(features):
-        features = rows_where(features, where)
+        rows, features = len(features), rows_where(features, where)
         if features.empty and not allow_empty:
             raise InputError(f'No row of {path.name} passes the filter "{where}"; check it.')
+        logger.info("The filter keeps %d of the %d rows of %s.", len(features), rows, path.name)
     if assumed and not _has_crs(features):
         features = features.set_crs(assumed, allow_override=True)
     return tidy_layer(features, layer or path.name, allow_empty=allow_empty)

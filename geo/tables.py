@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ MAX_BYTES = 1_000_000_000
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,8 @@ def read_table(path: Path | str, columns: Sequence[Column]) -> pd.DataFrame:
         raise InputError(f"There is no file {path}; check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is over {MAX_BYTES // 10**9} GB; split it by district.")
-    rows = _sheet_rows(path) if path.suffix.lower() == ".xlsx" else _text_rows(path, columns)
-    table = _below_header(rows, columns, path)
+    read_rows = _sheet_rows if path.suffix.lower() == ".xlsx" else _text_rows
+    table = _below_header(read_rows(path, columns), columns, path)
     for column in columns:
         header = find_column(table, column.name, *column.aliases)
         cells = table.pop(header) if header else pd.Series("", table.index, dtype=object)
@@ -75,12 +78,24 @@ def _header_fit(row: Sequence[str], columns: Sequence[Column]) -> tuple[int, int
     return named, sum(bool(cell.strip()) for cell in row)
 
 
-def _sheet_rows(path: Path) -> list[list[str]]:
+def _best_fit(rows: Iterable[Sequence[str]], columns: Sequence[Column]) -> tuple[int, int]:
+    top = islice(rows, _HEADER_WITHIN_ROWS)
+    return max((_header_fit(row, columns) for row in top), default=(0, 0))
+
+
+def _sheet_rows(path: Path, columns: Sequence[Column]) -> list[list[str]]:
+    """Of the first sheet that names most of the wanted columns."""
     try:
-        sheet = pd.read_excel(path, header=None, dtype=str, na_filter=False, engine="openpyxl")
+        book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
     except (BadZipFile, KeyError, ValueError) as error:
         raise InputError(f"{path.name} is not an Excel workbook; save it again.") from error
-    return sheet.to_numpy().tolist()
+    # Only a formula's error reads as null.
+    sheets = {name: cells.fillna("#ERROR").to_numpy().tolist() for name, cells in book.items()}
+    named = {name: _best_fit(rows, columns)[0] for name, rows in sheets.items()}
+    best, *rivals = (name for name in named if named[name] == max(named.values()))
+    if rivals and named[best]:
+        logger.warning("Of the sheets of %s, only '%s' is read.", path.name, best)
+    return sheets[best]
 
 
 def _text_rows(path: Path, columns: Sequence[Column]) -> list[list[str]]:
@@ -91,8 +106,7 @@ def _text_rows(path: Path, columns: Sequence[Column]) -> list[list[str]]:
     top = list(islice(io.StringIO(text), _HEADER_WITHIN_ROWS))
 
     def fit(separator: str) -> tuple[int, int]:
-        rows = csv.reader(top, delimiter=separator, skipinitialspace=True)
-        return max((_header_fit(row, columns) for row in rows), default=(0, 0))
+        return _best_fit(csv.reader(top, delimiter=separator, skipinitialspace=True), columns)
 
     try:
         separator = max(_SEPARATORS, key=fit)

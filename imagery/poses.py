@@ -80,6 +80,13 @@ def apply_poses(photos: list[Photo], table: PoseTable, heading_offset: float) ->
         )
     if spare := len(rows) - len(matches):
         log.warning("%d rows of %s match no single usable photo.", spare, table.path.name)
+    undated = rows.captured.isna().all() and not any(photo.captured for photo in photos)
+    if undated and rows.seconds.notna().any():
+        log.warning(
+            "The times in %s name no day, so the findings have no date; "
+            "write them like 2024-06-30 14:05:01.",
+            table.path.name,
+        )
     poses = list(rows.itertuples())
     return [
         _posed(photo, poses[matches[n]], heading_offset) if n in matches else photo

@@ -42,6 +42,21 @@ def test_a_workbook_is_a_table(tmp_path):
     assert read_table(tmp_path / "t.xlsx", COLUMNS).loc[4, ["id", "lon"]].tolist() == ["a", 1.5]
 
 
+def test_a_workbooks_table_is_found_behind_a_cover_sheet_and_a_second_is_named(tmp_path, caplog):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Exported by": ["us"]}).to_excel(book, sheet_name="Cover")
+        for name in "East", "West":
+            pd.DataFrame({"id": [name], "lon": [1], "lat": [2]}).to_excel(book, sheet_name=name)
+    assert read_table(tmp_path / "t.xlsx", COLUMNS)["id"].tolist() == ["East"]
+    assert "only 'East' is read" in caplog.text
+
+
+def test_a_formulas_error_in_a_workbook_is_refused(tmp_path):
+    pd.DataFrame({"id": ["a"], "lon": ["#DIV/0!"], "lat": [2]}).to_excel(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="line 2, column 'lon': '#ERROR' is not a number"):
+        read_table(tmp_path / "t.xlsx", COLUMNS)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -108,3 +108,11 @@ def test_rows_find_their_photos_by_the_end_of_the_path_and_never_by_chance(sourc
 def test_a_table_that_cannot_be_used_says_why(source, table, options, message):
     with pytest.raises(InputError, match=message):
         source(table, **options).panoramas()
+
+
+def test_times_that_leave_the_photos_undated_are_named(tmp_path, caplog):
+    write(tmp_path, {"pano_1.jpg": jpeg(at=None, DateTimeOriginal=None)})
+    (tmp_path / "poses.csv").write_text("file,lon,lat,timestamp\npano_1,5,45,45473.58\n")
+    (found,) = open_source("folder", images=tmp_path, poses=tmp_path / "poses.csv").panoramas()
+    assert found.captured is None
+    assert "name no day" in caplog.text
