@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..geo.places import Places
-from .file import Survey
+from .lock import open_for_scan
 from .places import PlacesInput, add_places, load_places
 
 
@@ -17,7 +17,7 @@ def find_intersections(
 ) -> Places:
     """Write the layers `intersections`, `corners` and `crossing_ends`; a scan may fill them in."""
     given = load_places(streets, layer, overpass_url)
-    with Survey.open(out, create=True) as survey, survey.transaction():
+    with open_for_scan(out) as survey, survey.transaction():
         if survey.query("SELECT 1 FROM corners WHERE status IS NOT NULL LIMIT 1"):
             raise InputError(
                 f"{out} holds a scan; choose another name, or add these streets with 'scan'."

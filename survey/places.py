@@ -7,12 +7,14 @@ from typing import TypeAlias
 import geopandas as gpd
 import numpy as np
 
+from ..errors import InputError
 from ..geo.arrays import nearest
 from ..geo.frame import LocalFrame
 from ..geo.layers import read_layer, tidy_layer
 from ..geo.names import geohash, numbered
 from ..geo.places import Places, derive_places, is_area
 from ..geo.streets import street_names
+from .export import is_survey
 from .file import Survey
 
 PlacesInput: TypeAlias = Path | str | gpd.GeoDataFrame
@@ -31,11 +33,13 @@ class Given:
 def load_places(
     places: PlacesInput | None, layer: str | None = None, overpass_url: str | None = None
 ) -> Given:
-    """From intersection points, street lines, or an area whose streets OpenStreetMap supplies."""
+    """From points, street lines, another survey, or an area whose streets OpenStreetMap gives."""
     if places is None:
         return Given(Places.none())
     if isinstance(places, gpd.GeoDataFrame):
         features = tidy_layer(places, "of places")
+    elif layer in (None, "intersections") and is_survey(Path(places)):
+        return _from_survey(places)
     else:
         features = read_layer(places, layer)
     if not is_area(features):
@@ -60,6 +64,19 @@ def add_places(survey: Survey, given: Given) -> Places:
             survey.upsert("streets", _streets(given.features))
             if given.credit:
                 survey.set_setting("streets_credit", given.credit)
+    return _stored(survey)
+
+
+def _from_survey(path: Path | str) -> Given:
+    """Its points alone would lose where the streets put each corner."""
+    with Survey.open(path) as survey:
+        given = Given(_stored(survey), survey.read("streets"), survey.setting("streets_credit", ""))
+    if given.places.intersections.empty:
+        raise InputError(f"The survey {path} has no intersections; give a layer of streets.")
+    return given
+
+
+def _stored(survey: Survey) -> Places:
     tables = ("intersections", "given_corners", "crossing_ends")
     return Places(*(survey.read(table).sort_values("id", ignore_index=True) for table in tables))
 

@@ -77,8 +77,8 @@ def command(
 ) -> None:
     """Find missing curb ramps, and write the survey.
 
-    PLACES holds intersection points, street lines or an area; with --source folder it may be left
-    out. If a scan stops for any reason, the same command goes on from there.
+    PLACES holds intersection points, street lines, an area or a survey; with --source folder it may
+    be left out. If a scan stops for any reason, the same command goes on from there.
     """
     from ..options import Imagery, Model
 

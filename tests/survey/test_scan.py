@@ -10,7 +10,7 @@ import shapely
 from rampgap.errors import InputError, SurveyError
 from rampgap.geo.locate import LocateSettings
 from rampgap.imagery.town import streets, truth
-from rampgap.survey import Imagery, Survey, estimate, scan
+from rampgap.survey import Imagery, Survey, estimate, find_intersections, scan
 from rampgap.survey.lock import open_for_scan
 from rampgap.survey.sample import is_right
 from rampgap.survey.verdicts import Place, VerdictLog
@@ -126,6 +126,23 @@ def test_streets_take_the_place_of_points_at_the_same_junctions(run, out, clean)
     before = fids(out, "missing_ramps")
     assert run(streets(TOWN)).corners == len(read(clean, "corners"))
     assert fids(out, "missing_ramps") == before
+
+
+@pytest.mark.parametrize(("name", "layer"), [("survey.gpkg", None), ("a.gpkg", "intersections")])
+def test_the_file_from_intersections_serves_as_places(run, out, clean, name, layer):
+    find_intersections(streets(TOWN), out.with_name(name))
+    assert_same_result(run(out.with_name(name), layer=layer).out, clean)
+    assert len(read(out, "streets")) == len(streets(TOWN))
+    with pytest.raises(InputError, match=r"ending \.gpkg"):
+        find_intersections(streets(TOWN), out.with_suffix(".shp"))
+
+
+def test_a_survey_of_points_serves_as_places_but_one_of_none_does_not(run, out):
+    find_intersections(JUNCTIONS, out.with_name("points.gpkg"))
+    run(None)
+    with pytest.raises(InputError, match="no intersections"):
+        run(out)
+    assert run(out.with_name("points.gpkg")).intersections == len(JUNCTIONS)
 
 
 def test_a_date_filter_also_applies_to_panoramas_already_read(run, scanned, photos, tmp_path):
