@@ -91,6 +91,11 @@ def compare_inventory(
         ["seen_missing", "not_found", status],
         "not_surveyed",
     )
+    if not len(record) and (why == "not_surveyed").all():
+        raise InputError(
+            "No record of the inventory lies at a corner that was scanned; "
+            "check its coordinate system, or scan the area that it covers."
+        )
     records = inventory.assign(rg_corner=texts_at(corners["id"], corner))
     return InventoryCheck(
         agree=records.iloc[record].assign(

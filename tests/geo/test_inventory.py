@@ -89,6 +89,11 @@ def test_records_on_the_intersection_itself_match_by_quadrant(survey):
     assert result["reasons"] == {"seen_missing": 1, "not_visible": 1}
 
 
+def test_an_inventory_of_another_place_is_refused(survey):
+    result, out = check(survey, SITE.points([(4000, 0)]))
+    assert ("check its coordinate system" in result["message"], out.exists()) == (True, False)
+
+
 def test_neither_input_is_ever_overwritten(survey):
     check(survey, SITE.points([(8, 6)]))
     city = survey.with_name("city.gpkg")
