@@ -109,8 +109,9 @@ class Scheme(_Part, omit_defaults=False, kw_only=True):
         return msgspec.json.format(msgspec.json.encode(self)).decode() + "\n"
 
 
-def read_scheme(path: Path = _FEDERAL) -> Scheme:
+def read_scheme(path: Path | str = _FEDERAL) -> Scheme:
     """The scheme in that file, or else the federal preset."""
+    path = Path(path)
     try:
         scheme = msgspec.convert(json.loads(path.read_text("utf-8-sig")), Scheme, strict=False)
     except FileNotFoundError as error:
