@@ -60,7 +60,9 @@ def _spots(rows: Collection[sqlite3.Row]) -> Spots:
         return np.array([row[name] for row in rows])
 
     return Spots(
-        *map(column, ("panorama", "x", "y")),
+        picture=column("panorama"),
+        x=column("x"),
+        y=column("y"),
         kind=np.array([DETECTED.index(row["label"]) for row in rows], int),
         score=column("score"),
         context=column("context"),

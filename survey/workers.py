@@ -29,7 +29,7 @@ def cluster_reader(address: str, imagery: Imagery, model: Model) -> Iterator[Rea
         from distributed import Client, KilledWorker
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask; install it with: pip install 'rampgap[cluster]'"
+            "--scheduler needs Dask; install it with: pip install distributed"
         ) from None
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)

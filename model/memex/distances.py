@@ -73,9 +73,8 @@ def learn_distances(
             same = labels == labels[len(learnt)]
             learnt.append(learn_one(distances.T / spreads, same, learning)[0])
     solved = np.array(learnt)
-    return DistanceFunctions(
-        looks, np.float32(solved[:, :-1] / spreads), np.float32(-solved[:, -1])
-    )
+    weights, bias = solved[:, :-1] / spreads, -solved[:, -1]
+    return DistanceFunctions(looks, weights.astype(np.float32), bias.astype(np.float32))
 
 
 def learn_one(

@@ -33,7 +33,7 @@ class Frame:
             raise InputError(f"{self.picture}: {error}") from error
         if abs(picture.width / picture.height * mask.height / mask.width - 1) > 0.02:
             raise InputError(f"{self.mask} has another shape than its picture; replace it.")
-        size = tuple(max(round(side * _SIDE / max(mask.size)), 2) for side in mask.size)
+        size = [max(round(side * _SIDE / max(mask.size)), 2) for side in mask.size]
         classes = np.array(mask.resize(size, Image.Resampling.NEAREST))
         classes[np.isin(classes, self.ignored)] = UNLABELLED
         return np.asarray(picture.resize(size)), classes

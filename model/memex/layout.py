@@ -6,7 +6,7 @@ from ..band import Array
 from .distances import Indices
 from .graph import Relations
 
-_UNITS = np.float32([1, 1, 1, 1, 1 / 4, 1 / 4, 1 / 4, 2, 2, 4]) / 3
+_UNITS = np.array([1, 1, 1, 1, 1 / 4, 1 / 4, 1 / 4, 2, 2, 4], np.float32) / 3
 """The difference in each number at which the kernel falls to 1/e."""
 
 
@@ -30,7 +30,7 @@ def spatial_features(subjects: Array, supports: Array) -> Array:
             np.log(subjects[:, 6] / supports[:, 6]),
         ]
     )
-    return np.float32(features / _UNITS)
+    return (features / _UNITS).astype(np.float32)
 
 
 def relations_within(pictures: Indices, shapes: Array) -> Relations:

@@ -98,6 +98,7 @@ def _features(
     shifts = [(step, axis) for axis in (0, 1) for step in (_RIM, -_RIM)]
     rims = [inside & ~np.roll(padded, *shift)[_RIM:-_RIM, _RIM:-_RIM] for shift in shifts]
     colours = pixels[inside] / 256
+    bins = (colours.T * _COLOUR_BINS).astype(np.intp)
     return [
         _shrunk(_squared(inside), 32),
         shape[2:4] - shape[:2],
@@ -105,7 +106,7 @@ def _features(
         *(_histogram(texture[part], _TEXTONS) for part in (*rims, inside)),
         colours.mean(axis=0),
         colours.std(axis=0),
-        np.concatenate([_histogram(c, _COLOUR_BINS) for c in np.intp(colours.T * _COLOUR_BINS)]),
+        np.concatenate([_histogram(channel, _COLOUR_BINS) for channel in bins]),
         _shrunk(mask, 8),
         shape[1:2],
         shape[3:4],

@@ -93,7 +93,7 @@ def _download(
         source = Imagery(str(service), url).open()
         with threads_for(source) as pool:
             near = rows[["panorama", "lon", "lat"]].itertuples(index=False)
-            for [(panorama, band)] in completed(pool, lambda row, s=source: _fetch(s, *row), near):
+            for [(panorama, band)] in completed(pool, partial(_fetch, source), near):
                 lost += band is None
                 if band:
                     yield panorama, band
@@ -101,8 +101,9 @@ def _download(
         log.warning("%d of %d labelled images are gone or damaged.", lost, len(wanted))
 
 
-def _fetch(source: Source, panorama: str, lon: float, lat: float) -> tuple[str, Band | None]:
+def _fetch(source: Source, label: tuple[str, float, float]) -> tuple[str, Band | None]:
     """The export says where the label is, but not where the service keeps its picture."""
+    panorama, lon, lat = label
     for found in source.search(lon, lat, _CAMERA_WITHIN_M):
         if f"{found.source} {found.panorama}".lower() == panorama:
             try:
