@@ -13,7 +13,8 @@ SPECS_qgis-3.40 := qgis=3.40 $(SCREEN)
 SPECS_postgis := postgis
 SPECS_rampnet := python=3.11 pytorch-cpu timm safetensors huggingface_hub pillow scipy pandas pytest
 
-.PHONY: demo zip strings test lint types imports test-engine test-rampnet test-plugin test-set-up
+.PHONY: demo zip strings screenshots
+.PHONY: test lint types imports test-engine test-rampnet test-plugin test-set-up
 .PRECIOUS: .tools/%/.installed
 
 demo: $(ENGINE)
@@ -29,6 +30,11 @@ strings: .tools/qgis-3.44/.installed
 	tools/in_env.sh .tools/qgis-3.44 pylupdate5 $$(find plugin -name '*.py') \
 		-ts plugin/i18n/rampgap_$(LANGUAGE_CODE).ts
 	tools/in_env.sh .tools/qgis-3.44 lrelease plugin/i18n/rampgap_$(LANGUAGE_CODE).ts
+
+# The user guide's pictures. QGIS marks layers in the system's temporary folder, so use another.
+screenshots: .tools/qgis-3.44/.installed
+	RAMPGAP_SCREENSHOTS="$(CURDIR)/docs/images" tools/in_env.sh .tools/qgis-3.44 \
+		pytest tests/plugin/test_desktop.py -k guides_tour --basetemp .tools/tour
 
 test: lint types imports test-engine test-rampnet test-plugin
 
@@ -52,8 +58,8 @@ test-rampnet: .tools/rampnet/.installed .tools/link/rampgap
 
 test-plugin: test-qgis-3.44 test-qgis-3.40
 
-test-qgis-%: .tools/qgis-%/.installed demo
-	RAMPGAP_DEMO="$(CURDIR)/out/demo" tools/in_env.sh .tools/qgis-$* pytest tests/plugin
+test-qgis-%: .tools/qgis-%/.installed
+	tools/in_env.sh .tools/qgis-$* pytest tests/plugin
 
 # The one-click set-up, with its real downloads. Too heavy to be part of `test`.
 test-set-up: .tools/qgis-3.44/.installed

@@ -61,10 +61,28 @@ def write(scheme: Json, path: str) -> None:
 def with_layers(scheme: Json, change: Callable[[Json], Json]) -> Json:
     """A copy in which each layer's entry has been changed."""
     scheme = copy.deepcopy(scheme)
-    for part in [*scheme["factors"], *scheme.get("overrides", []), scheme.get("districts")]:
-        if part:
-            part["layers"] = [change(entry) for entry in part.get("layers", [])]
+    for part in _parts(scheme):
+        part["layers"] = [change(entry) for entry in part.get("layers", [])]
     return scheme
+
+
+def check_layers(scheme: Json, project: QgsProject) -> None:
+    """Raise InputError unless there is something to rank by, and all of it is at hand."""
+    if not any(factor["layers"] for factor in scheme["factors"]):
+        raise InputError(tr("There is nothing to rank by. Under Rules, give a factor a layer."))
+    for part in _parts(scheme):
+        paths = (entry["path"] for entry in part["layers"])
+        if not all(project.mapLayer(path) or Path(path).exists() for path in paths):
+            raise InputError(
+                tr("A layer of '{name}' is gone. Under Rules, untick it or choose another.").format(
+                    name=part.get("name") or tr("Totals by district")
+                )
+            )
+
+
+def _parts(scheme: Json) -> list[Json]:
+    parts = [*scheme["factors"], *scheme.get("overrides", []), scheme.get("districts")]
+    return [part for part in parts if part]
 
 
 def portable(scheme: Json, project: QgsProject) -> Json:

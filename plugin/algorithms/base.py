@@ -49,6 +49,8 @@ class Call:
 class Step(QgsProcessingAlgorithm):
     """Subclasses write `define` and `work`, which runs in the background."""
 
+    resumes = False
+    """Whether a run goes on from where an earlier one was cancelled."""
     _load: Callable[[QgsProject], object] | None = None
 
     def define(self) -> None:
@@ -72,21 +74,32 @@ class Step(QgsProcessingAlgorithm):
         self.addOutput(QgsProcessingOutputString("SUMMARY", tr("Summary")))
 
     def prepareAlgorithm(self, parameters: Values, context: Any, feedback: Any) -> bool:
-        with _as_processing_errors():
+        with self._as_processing_errors():
             self.before(Call(parameters, context, feedback))
         return True
 
     def processAlgorithm(self, parameters: Values, context: Any, feedback: Any) -> Values:
-        with _as_processing_errors():
+        with self._as_processing_errors():
             results = self.work(Call(parameters, context, feedback))
         feedback.pushInfo(results["SUMMARY"])
         return results
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> Values:
         if self._load is not None and context.project() is not None:
-            with _as_processing_errors():
+            with self._as_processing_errors():
                 self._load(context.project())
         return {}
+
+    @contextmanager
+    def _as_processing_errors(self) -> Iterator[None]:
+        """Processing shows any other exception as a traceback."""
+        try:
+            yield
+        except CancelledError:
+            kept = tr("Cancelled. Finished work is kept; start again to go on from there.")
+            raise QgsProcessingException(kept if self.resumes else tr("Cancelled.")) from None
+        except (RampGapError, OSError) as error:
+            raise QgsProcessingException(str(error)) from None
 
     def add(self, parameter: Any, explanation: str = "", advanced: bool = False) -> None:
         parameter.setHelp(explanation)
@@ -153,6 +166,11 @@ class EngineStep(Step):
         self.engine.check(call.feedback.isCanceled)
         return self.engine.run(arguments, partial(relay, call.feedback), call.feedback.isCanceled)
 
+    def ask(self, call: Call, requests: Sequence[Event]) -> list[Event]:
+        """Send review requests about the SURVEY, and return the replies."""
+        self.engine.check(call.feedback.isCanceled)
+        return self.engine.serve(self.path(call, "SURVEY"), requests, call.feedback.isCanceled)
+
     def destination(self, call: Call) -> list[str]:
         """The options that match `add_output`."""
         return options(out=self.output(call), overwrite=self.flag(call, "OVERWRITE"))
@@ -181,14 +199,3 @@ def relay(feedback: QgsProcessingFeedback, event: Event) -> None:
         feedback.pushWarning(event["message"])
     elif event.get("message"):
         feedback.pushInfo(event["message"])
-
-
-@contextmanager
-def _as_processing_errors() -> Iterator[None]:
-    """Processing shows any other exception as a traceback."""
-    try:
-        yield
-    except CancelledError:
-        raise QgsProcessingException(tr("Cancelled. Finished work is kept.")) from None
-    except (RampGapError, OSError) as error:
-        raise QgsProcessingException(str(error)) from None

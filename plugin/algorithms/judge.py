@@ -60,9 +60,7 @@ class Judge(EngineStep):
             {"id": number, "op": "verdict", "item": str(feature[column]), **verdict}
             for number, feature in enumerate(findings.getFeatures())
         ]
-        survey = self.path(call, "SURVEY")
-        self.engine.check(call.feedback.isCanceled)
-        replies = self.engine.serve(survey, requests, call.feedback.isCanceled)
+        survey, replies = self.path(call, "SURVEY"), self.ask(call, requests)
         refusals = [reply["error"] for reply in replies if not reply["ok"]]
         summary = tr("Recorded {done} of {total} verdicts.").format(
             done=len(replies) - len(refusals), total=len(requests)

@@ -10,10 +10,11 @@ from qgis.core import (
 )
 
 from ..strings import tr
-from .base import Call, Step, Values
+from .audit import audit_of, for_print
+from .base import Call, EngineStep, Values
 
 
-class _Print(Step):
+class _Print(EngineStep):
     """QGIS draws these itself. Their modules are imported late, to keep its start quick."""
 
     def define_page(self) -> None:
@@ -27,6 +28,7 @@ class _Print(Step):
         self.add_output("PDF (*.pdf)")
 
     def before(self, call: Call) -> None:
+        super().before(call)
         layers = self.parameterAsLayerList(call.parameters, "BACKGROUND", call.context)
         self.background = [layer.clone() for layer in layers]
         for layer in self.background:
@@ -42,8 +44,9 @@ class CouncilMap(_Print):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Writes a PDF with the map, its legend and scale, the ranked table, the method and "
-            "the credits. For a layout that you can edit, press Edit layout in the RampGap panel."
+            "Writes a PDF with the map, its legend and scale, the ranked table, the method, the "
+            "audit's error rate and the credits. For a layout that you can edit, press Edit layout "
+            "in the RampGap panel."
         )
 
     def define(self) -> None:
@@ -56,7 +59,8 @@ class CouncilMap(_Print):
 
         out = self.output(call)
         survey, title = self.path(call, "SURVEY"), self.text(call, "TITLE")
-        export_council_map(survey, out, title, self.background, call.feedback)
+        audit = for_print(audit_of(self, call))
+        export_council_map(survey, out, title, audit, self.background, call.feedback)
         return {"SUMMARY": tr("Wrote {file}.").format(file=out), "OUTPUT": out}
 
 

@@ -4,6 +4,7 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .. import settings
+from .audit import Audit
 from .compare import CompareInventory, CompareSurveys
 from .export import Export
 from .intersections import Intersections
@@ -22,6 +23,7 @@ STEPS = (
     Estimate,
     Scan,
     Judge,
+    Audit,
     PrioritiseSurvey,
     PrioritisePoints,
     CouncilMap,

@@ -195,6 +195,8 @@ class Estimate(_Scan):
 
 
 class Scan(_Scan):
+    resumes = True
+
     def name(self) -> str:
         return "scan"
 

@@ -21,6 +21,8 @@ from .base import Call, EngineStep, Step, Values, options, relay
 
 
 class SetUp(Step):
+    resumes = True
+
     def name(self) -> str:
         return "setup"
 
@@ -69,12 +71,18 @@ class SampleTown(EngineStep):
         self.add(QgsProcessingParameterFolderDestination("OUTPUT", tr("Folder")))
         self.add_load_option()
         self.addOutput(QgsProcessingOutputFile("SURVEY", tr("Survey")))
+        self.addOutput(QgsProcessingOutputFile("SCHOOL", tr("A school to prioritise by")))
 
     def work(self, call: Call) -> Values:
         folder = self.output(call)
         result = self.command(call, ["demo", *options(out=folder)])
         self.load_later(call, result["out"])
-        return {"SUMMARY": result["message"], "OUTPUT": folder, "SURVEY": result["out"]}
+        return {
+            "SUMMARY": result["message"],
+            "OUTPUT": folder,
+            "SURVEY": result["out"],
+            "SCHOOL": result["school"],
+        }
 
 
 class Diagnose(Step):

@@ -7,6 +7,7 @@ from qgis.core import (
     QgsProcessingOutputBoolean,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
 )
@@ -47,6 +48,12 @@ class Train(EngineStep):
             tr("Ramps that exist. Filter or select away any rows that mean no ramp."),
         )
         self.add(
+            QgsProcessingParameterField(
+                "BUILT", tr("Field with the date built"), None, "INVENTORY", optional=True
+            ),
+            tr("Leaves out ramps newer than the picture. Usual names are found without it."),
+        )
+        self.add(
             QgsProcessingParameterFile("SIDEWALK", tr("Project Sidewalk export"), optional=True),
             tr("Labels on Mapillary or Panoramax pictures. It needs no survey."),
         )
@@ -67,7 +74,7 @@ class Train(EngineStep):
 
     def before(self, call: Call) -> None:
         super().before(call)
-        if mapillary.has_token():  # Pictures may have to be fetched again.
+        if call.given("SIDEWALK") and mapillary.has_token():  # A survey holds its own pictures.
             self.engine = mapillary.with_token(self.engine)
 
     def work(self, call: Call) -> Values:
@@ -75,6 +82,7 @@ class Train(EngineStep):
         chosen = options(
             survey=self.path(call, "SURVEY"),
             inventory=None if inventory is None else copy_of(inventory, call),
+            built_field=self.text(call, "BUILT"),
             sidewalk=self.path(call, "SIDEWALK"),
             start="backbone" if self.flag(call, "AFRESH") else self.path(call, "MODEL"),
             out=self.output(call),

@@ -16,9 +16,11 @@ from qgis.PyQt.QtWidgets import (
 from .. import settings
 from ..algorithms.base import Values
 from ..engine.launcher import engine_home
-from ..maps.layers import add_survey, zoom_to_survey
+from ..maps.layers import add_survey, extent_of, survey_layers, zoom_to_survey
+from ..maps.sample import add_school
+from ..maps.source import utm_at
 from ..strings import tr
-from .further import FurtherSection
+from .further import CompareSection, TrainSection
 from .memory import Memory
 from .prioritising import PrioritiseSection
 from .results import ExportSection, ReviewSection
@@ -32,7 +34,7 @@ class Dock(QgsDockWidget):
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__("RampGap")
         self.setObjectName("rampgapDock")
-        self._canvas = iface.mapCanvas()
+        self._iface, self._canvas = iface, iface.mapCanvas()
         self._project = QgsProject.instance()
         self._memory = Memory(self._project)
         self._survey = ""
@@ -45,7 +47,8 @@ class Dock(QgsDockWidget):
         self.review = ReviewSection(iface, runner, self.survey)
         self.prioritise = PrioritiseSection(self._project, runner, self.survey)
         self.export = ExportSection(iface, runner, self.survey)
-        self.further = FurtherSection(runner, self.survey, self.run.model, self._memory)
+        self.compare = CompareSection(runner, self.survey, self._memory)
+        self.train = TrainSection(runner, self.survey, self.run.model, self._memory)
         self._title = note()
         self._lay_out()
 
@@ -65,7 +68,10 @@ class Dock(QgsDockWidget):
 
     def open_survey(self, path: str) -> None:
         with self.runner.reporting():
+            was_empty = not self._project.count()
             add_survey(path, self._project)
+            if was_empty:
+                self._choose_crs(path)
             if path != self._survey:
                 zoom_to_survey(path, self._canvas)
                 self._show_survey(path)
@@ -80,8 +86,8 @@ class Dock(QgsDockWidget):
     def _lay_out(self) -> None:
         self._sample = button(tr("Try the sample town"), self._try_sample)
         scanning = column(self.where, self.imagery, self.estimate, self.run)
-        self._results = column(self.review, self.prioritise, self.export, self.further)
-        self._steps = column(scanning, self._title, self._results)
+        self._results = column(self.review, self.prioritise, self.export, self.compare)
+        self._steps = column(scanning, self._title, self._results, self.train)
         opening = button(tr("Open survey…"), self._choose_survey)
         self._page = column(row(self._sample, opening, self._menu()), self.set_up, self._steps)
         self._page.layout().setContentsMargins(4, 4, 4, 4)
@@ -103,6 +109,13 @@ class Dock(QgsDockWidget):
         opener.setMenu(self.menu)
         opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return opener
+
+    def _choose_crs(self, path: str) -> None:
+        """QGIS would take the survey's longitude and latitude, in which right angles look askew."""
+        self._iface.layerTreeCanvasBridge().setCanvasLayers()  # Let it do so now, and not after us.
+        extent = extent_of(survey_layers(path, self._project))
+        if not extent.isNull():
+            self._project.setCrs(utm_at(extent.center()))
 
     def _inputs(self) -> Values:
         return {**self.where.parameters(), **self.imagery.parameters()}
@@ -140,7 +153,11 @@ class Dock(QgsDockWidget):
 
     def _try_sample(self) -> None:
         parameters = {"OUTPUT": str(engine_home().with_name("sample town")), "LOAD": False}
-        self.runner.start("sampletown", parameters, lambda made: self.open_survey(made["SURVEY"]))
+        self.runner.start("sampletown", parameters, self._show_sample)
+
+    def _show_sample(self, made: Values) -> None:
+        self.open_survey(made["SURVEY"])
+        add_school(made["SCHOOL"], self._project)
 
     def _diagnose(self) -> None:
         def copy(results: Values) -> None:

@@ -39,6 +39,8 @@ class PrioritiseSection(Section):
         self._add_number("first_year", tr("First year"), tr("Next year"), 2200)
         self._add_number("years", tr("Years"), tr("As needed"), 100)
         self.numbers["unit_cost"].setDecimals(2)
+        for money in ("unit_cost", "budget"):
+            self.numbers[money].setGroupSeparatorShown(True)
         self.form.addRow(button(tr("Prioritise"), self._run))
 
     def restore(self) -> None:
@@ -99,14 +101,10 @@ class PrioritiseSection(Section):
                 self._runner.tell(tr("Saved {file}.").format(file=path))
 
     def _run(self) -> None:
-        if not any(factor["layers"] for factor in self._scheme["factors"]):
-            self._runner.fail(
-                tr("There is nothing to rank by. Under Rules, give a factor a layer.")
-            )
-            return
         self._keep()
         path = QgsProcessingUtils.generateTempFilename("rules.json")
         with self._runner.reporting():
+            scheme.check_layers(self._scheme, self._project)
             scheme.write(self._current(), path)
             self._runner.start("prioritise", {"SURVEY": self._survey(), "SCHEME": path})
 

@@ -8,6 +8,8 @@ from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 
+from ..algorithms.audit import for_print
+from ..algorithms.base import Values
 from ..algorithms.export import FORMATS, layer_labels
 from ..engine.launcher import Engine
 from ..maps.council import add_layout
@@ -23,24 +25,29 @@ class ReviewSection(Section):
         super().__init__(tr("5. Review"))
         self._iface, self._runner, self._survey = iface, runner, survey
         self.review: ReviewWindow | None = None
-        self.form.addRow(
-            button(
-                tr("Review the findings…"),
-                self._open,
-                tr("Look at each picture, and confirm or reject it with one key."),
-            )
+        findings = button(
+            tr("Review the findings…"),
+            lambda: self._open("unreviewed"),
+            tr("Look at each picture, and confirm or reject it with one key."),
         )
+        audit = button(
+            tr("Audit…"),
+            lambda: self._open("audit"),
+            tr("Judge a random sample, to learn the error rate in your city."),
+        )
+        self.form.addRow(row(findings, audit))
 
     def close_review(self) -> None:
         if self.review is not None and not sip.isdeleted(self.review):
             self.review.close()
         self.review = None
 
-    def _open(self) -> None:
+    def _open(self, queue: str) -> None:
         with self._runner.reporting():
             if self.review is None or sip.isdeleted(self.review):
                 canvas, parent = self._iface.mapCanvas(), self._iface.mainWindow()
                 self.review = ReviewWindow(Engine.find(), self._survey(), canvas, parent)
+            self.review.queue.choose(queue)
             self.review.show()
             self.review.activateWindow()
 
@@ -78,5 +85,10 @@ class ExportSection(Section):
         self._runner.write("export", chosen, self.layer.currentText().lower(), FORMATS)
 
     def _edit_layout(self) -> None:
+        self._runner.start("audit", {"SURVEY": self._survey()}, self._open_layout)
+
+    def _open_layout(self, audit: Values) -> None:
         with self._runner.reporting():
-            self._iface.openLayoutDesigner(add_layout(self._survey(), QgsProject.instance()))
+            layout = add_layout(self._survey(), QgsProject.instance(), for_print(audit))
+            self._runner.tell(tr("The layout is kept under Project > Layouts."))
+            self._iface.openLayoutDesigner(layout)

@@ -18,6 +18,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ..maps.layers import role_of
 from ..scheme import Json
 from ..strings import tr
 from .widgets import button, choice, narrow, row, show_row
@@ -52,7 +53,7 @@ class PartForm(QWidget):
         layers = [
             layer
             for layer in self._project.mapLayers().values()
-            if isinstance(layer, QgsVectorLayer) and layer.isSpatial()
+            if isinstance(layer, QgsVectorLayer) and layer.isSpatial() and not role_of(layer)
         ]
         listed = [(layer.name(), {"path": layer.id()}) for layer in layers]
         known = [entry for _, entry in listed]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import html
+import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +28,7 @@ from ..strings import tr
 from .widgets import ask_for_new_file, button, row
 
 _MOST_WARNINGS = 20
+_PACE_KNOWN_S = 20
 
 
 class _Feedback(QgsProcessingFeedback):
@@ -87,6 +90,7 @@ class Runner(QWidget):
         self._feedback.staged.connect(self._show_stage)
         self._feedback.progressChanged.connect(self._show_progress)
         self._show_stage(algorithm.displayName())
+        self.bar.reset()
         self.bar.setRange(0, 0)
         task = QgsProcessingAlgRunnerTask(algorithm, parameters, self._context, self._feedback)
         if self.errors:
@@ -149,12 +153,17 @@ class Runner(QWidget):
         self.report.show()
 
     def _show_stage(self, stage: str) -> None:
+        self._stage_began: tuple[float, float] | None = None
         self.tell(f"{stage[:1].upper()}{stage[1:]}…")
 
     def _show_progress(self, percent: float) -> None:
         # Between one stage's end and the next one's start, the bar just moves.
         self.bar.setRange(0, 100 if percent < 100 else 0)
         self.bar.setValue(round(percent))
+        self._stage_began = self._stage_began or (time.monotonic(), percent)
+        began, head_start = self._stage_began
+        left = time_left(time.monotonic() - began, percent - head_start, 100 - percent)
+        self.bar.setFormat(f"%p% · {left}" if left else "%p%")
 
     def _hear(self, level: str, message: str) -> None:
         if level != "info":
@@ -172,9 +181,18 @@ class Runner(QWidget):
             if self._then is not None:
                 self._then(results)
         elif self._feedback.isCanceled():
-            self.tell(tr("Cancelled. Finished work is kept; start again to go on from there."))
+            self.tell(self.errors[0] if self.errors else tr("Cancelled."))
         else:
             self.fail("\n".join(self.errors))
+
+
+def time_left(seconds: float, done: float, to_do: float) -> str:
+    """At the pace so far. Empty while that is too early to tell."""
+    if seconds < _PACE_KNOWN_S or done <= 0:
+        return ""
+    hours, minutes = divmod(math.ceil(seconds * to_do / done / 60), 60)
+    text = tr("{hours} h {minutes} min left") if hours else tr("{minutes} min left")
+    return text.format(hours=hours, minutes=minutes)
 
 
 def _paragraph(text: str) -> str:

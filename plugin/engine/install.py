@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from .process import EngineError
 _PYTHON = ("python=3.11", "pip")
 _DOWNLOADER = "py-rattler>=0.25,<0.31"
 _TORCH_INDEX = "https://download.pytorch.org/whl/"
-_PIP_INSTALL = ("-m", "pip", "install", "--no-input", "--disable-pip-version-check")
+_INSTALL = ("install", "--no-input", "--disable-pip-version-check")
 _NEEDED_BY_QGIS_PYTHON = ("PATH", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _STEPS = 4
 
@@ -57,6 +58,17 @@ def qgis_python() -> str:
         if candidate.is_file():
             return str(candidate)
     raise EngineError(tr("QGIS's own Python was not found. Choose Use an existing Python instead."))
+
+
+def qgis_pip() -> list[str]:
+    """The arguments that make that Python run pip, which some have only as a wheel for `venv`."""
+    wheels = Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled").glob("pip-*.whl")
+    for place in [*sys.path, *map(str, wheels)]:
+        for pip in importlib.metadata.distributions(name="pip", path=[place]):
+            return [str(Path(place, "pip")), *_trust_the_system(pip.version)]
+    raise EngineError(
+        tr("QGIS's Python has no pip. Install the package python3-pip, then set up again.")
+    )
 
 
 @dataclass(frozen=True)
@@ -103,8 +115,8 @@ class Installer:
                 "RATTLER_CACHE_DIR": str(Path(scratch, "cache")),
             }
             python, script = qgis_python(), str(settings.ROOT / "tools" / "conda_env.py")
-            options = ["--target", scratch, "--only-binary", ":all:", *_trust_the_system()]
-            self._run([python, *_PIP_INSTALL, *options, _DOWNLOADER], environment)
+            options = ["--target", scratch, "--only-binary", ":all:"]
+            self._run([python, *qgis_pip(), *_INSTALL, *options, _DOWNLOADER], environment)
             self._run([python, script, str(self.home), *_PYTHON], environment)
         made.write_text(recipe)
 
@@ -127,8 +139,8 @@ class Installer:
 
     def _pip(self, *arguments: str) -> None:
         options = ["--prefer-binary", "--no-warn-script-location", "--progress-bar", "raw"]
-        command = [self.python, "-I", "-X", "utf8", *_PIP_INSTALL, *options, "--timeout", "120"]
-        self._run([*command, *arguments], self.environment)
+        pip = [self.python, "-I", "-X", "utf8", "-m", "pip", "--timeout", "120"]
+        self._run([*pip, *_INSTALL, *options, *arguments], self.environment)
 
     def _run(self, command: Sequence[str], environment: dict[str, str]) -> None:
         try:
@@ -138,7 +150,8 @@ class Installer:
                 "Set-up could not download or install a package. Check the connection and the "
                 "proxy (Settings > Options > Network), then press Set up again."
             )
-            raise EngineError(f"{sentence}\n{error}") from error
+            ending, _, said = str(error).partition("\n")
+            raise EngineError(f"{sentence}\n{said or ending}") from error
 
     def _step(self, done: int, stage: str) -> None:
         self.on_event({"event": "progress", "stage": stage, "done": done, "total": _STEPS})
@@ -161,14 +174,8 @@ def torch_source(build: str, platform: str, pip_configuration: Sequence[str]) ->
     return ["--index-url", _TORCH_INDEX + build]
 
 
-def _trust_the_system() -> list[str]:
+def _trust_the_system(pip_version: str) -> list[str]:
     """Offices sign traffic with their own certificate. From 24.2, pip trusts it unasked."""
-    try:
-        version = importlib.metadata.version("pip")
-    except importlib.metadata.PackageNotFoundError:
-        raise EngineError(
-            tr("QGIS's Python has no pip. Install the package python3-pip, then set up again.")
-        ) from None
-    release = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    release = tuple(map(int, re.findall(r"\d+", pip_version)[:2]))
     can_be_asked = sys.version_info[:2] > (3, 9) and (23, 3) <= release < (24, 2)
     return ["--use-feature", "truststore"] if can_be_asked else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
     QgsExpression,
@@ -16,6 +17,7 @@ from qgis.core import (
     QgsMapLayer,
     QgsPrintLayout,
     QgsProject,
+    QgsSingleSymbolRenderer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate, Qt
@@ -23,7 +25,7 @@ from qgis.PyQt.QtCore import QDate, Qt
 from ..strings import tr
 from . import method
 from .layers import add_survey, extent_of, role_of, survey_layers
-from .page import Page, own_project, write_pdf
+from .page import Page, number_pages, own_project, write_pdf
 from .source import TO_BUILD, MapError, select
 from .symbols import text_format
 from .tables import Column, add_rows, add_table
@@ -34,9 +36,10 @@ LISTED = 100
 """Rows of the ranked table; the exports hold them all."""
 
 _LEGEND_WIDTH = 62.0
+_SPARE_LEGEND_LINES = 4
 
 
-def add_layout(path: str | Path, project: QgsProject, title: str = "") -> QgsPrintLayout:
+def add_layout(path: str | Path, project: QgsProject, audit: str = "") -> QgsPrintLayout:
     """An editable layout of the project's visible layers. An earlier one is left as it is."""
     add_survey(path, project)
     layers, root = survey_layers(path, project), project.layerTreeRoot()
@@ -46,7 +49,7 @@ def add_layout(path: str | Path, project: QgsProject, title: str = "") -> QgsPri
         for layer in root.layerOrder()
         if layer in visible and (layer in layers.values() or not role_of(layer))
     ]
-    layout = _layout(path, project, layers, shown, title)
+    layout = _layout(path, project, layers, shown, "", audit)
     manager, name = project.layoutManager(), tr("RampGap: {name}").format(name=Path(path).stem)
     names = (name if number == 1 else f"{name} ({number})" for number in count(1))
     layout.setName(next(name for name in names if manager.layoutByName(name) is None))
@@ -58,17 +61,15 @@ def export_council_map(
     path: str | Path,
     out: str | Path,
     title: str = "",
+    audit: str = "",
     background: Sequence[QgsMapLayer] = (),
     feedback: QgsFeedback | None = None,
 ) -> None:
     """Write the PDF, from any thread. It takes over the background layers."""
     project, layers = own_project(path, background)
-    layout = _layout(
-        path, project, layers, [*project.layerTreeRoot().checkedLayers(), *background], title
-    )
-    if feedback is None or not feedback.isCanceled():
-        exporter = QgsLayoutExporter(layout)
-        write_pdf(out, exporter.exportToPdf)
+    shown = [*project.layerTreeRoot().checkedLayers(), *background]
+    layout = _layout(path, project, layers, shown, title, audit)
+    write_pdf(out, QgsLayoutExporter(layout).exportToPdf, feedback)
 
 
 def _layout(
@@ -77,6 +78,7 @@ def _layout(
     layers: dict[str, QgsVectorLayer],
     shown: Sequence[QgsMapLayer],
     title: str,
+    audit: str,
 ) -> QgsPrintLayout:
     extent = extent_of(layers)
     if extent.isNull():
@@ -89,26 +91,32 @@ def _layout(
     )
     page.text(method.headline(path), (0, 10.5, page.width, 6), 11)
     drawn = page.map(shown, extent, (0, 18, page.width - _LEGEND_WIDTH - 3, page.height - 31))
-    _legend(
-        page,
-        drawn,
-        [
-            layer
-            for role, layer in layers.items()
-            if layer in shown and role not in ("streets", "intersections")
-        ],
-    )
+    _legend(page, drawn, _to_explain(shown))
     page.text(
         f"{method.caveat()}\n{method.credits(path, shown)}",
         (0, page.height - 11, page.width, 14),
         7.5,
     )
 
-    _method(Page(layout, landscape=True), path, shown)
+    _method(Page(layout, landscape=True), path, method.method(path, shown, audit))
     # Last, so that it has room to grow in a layout that is kept.
     _ranked_table(Page(layout, landscape=True), path, layers["missing_ramps"])
+    number_pages(layout)
     layout.undoStack().stack().clear()
     return layout
+
+
+def _to_explain(shown: Sequence[QgsMapLayer]) -> list[QgsVectorLayer]:
+    """Ours, and as many of the user's own as there is room for, if they take one line each."""
+    ours = [layer for layer in shown if role_of(layer) not in ("", "streets", "intersections")]
+    theirs = [
+        layer
+        for layer in shown
+        if not role_of(layer)
+        and isinstance(layer, QgsVectorLayer)
+        and isinstance(layer.renderer(), QgsSingleSymbolRenderer)
+    ]
+    return ours + theirs[:_SPARE_LEGEND_LINES]
 
 
 def _legend(page: Page, drawn: QgsLayoutItemMap, layers: Sequence[QgsVectorLayer]) -> None:
@@ -141,6 +149,7 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
         Column(tr("Id"), "id", 34),
         Column(tr("Place"), "coalesce(streets, round($y, 5) || ', ' || round($x, 5))", 50),
         Column(tr("Corner"), "quadrant", 11),
+        Column(tr("To cross"), "crosses", 24),
     ]
     review = Column(tr("Review"), named("verdict", verdict_names()), 21)
     if counts["ranked"]:
@@ -150,7 +159,7 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
             Column(tr("Package"), "package", 15),
             Column(tr("Year"), "to_string(year)", 9),
             Column(tr("Points"), "round(priority, 1)", 11, numeric=True),
-            Column(tr("Why"), why, 80),
+            Column(tr("Why"), why, 70),
         ]
         columns, order = (
             [Column(tr("Rank"), "rank", 10, numeric=True), *place, review, *programme],
@@ -166,11 +175,11 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
     add_table(page, (0, 9, page.width, page.height - 9), findings, columns, order, LISTED, TO_BUILD)
 
 
-def _method(page: Page, path: str | Path, shown: Sequence[QgsMapLayer]) -> None:
+def _method(page: Page, path: str | Path, sections: Sequence[tuple[str, str]]) -> None:
     width, top = page.width * 0.62, 10.0
     page.text(tr("Method"), (0, 0, width, 8), 14, bold=True)
     _programme(page, path, width + 12)
-    for heading, text in method.method(path, shown):
+    for heading, text in sections:
         for line in (heading, *text.splitlines()):
             if top > page.height - 20:
                 page, top = Page(page.layout, landscape=True), 0
@@ -179,19 +188,27 @@ def _method(page: Page, path: str | Path, shown: Sequence[QgsMapLayer]) -> None:
 
 
 def _programme(page: Page, path: str | Path, left: float) -> None:
-    years = [tuple(row) for row in select(path, _YEARS)]
+    years, districts = select(path, _YEARS), select(path, _DISTRICTS)
     if not years:
         return
-    years.append((tr("Total"), sum(row[1] for row in years), sum(row[2] for row in years)))
-    rows = [[tr("Year"), tr("Ramps"), tr("Cost")]]
-    for year, ramps, cost in years:
-        rows.append(
-            [str(year or tr("Not scheduled")), f"{ramps:,}", f"{cost:,.0f}" if cost else ""]
-        )
+    total = (tr("Total"), sum(row[1] for row in years), sum(row[2] for row in years))
+    blocks = [_totals(tr("Year"), [*years, total], tr("Not scheduled"))]
+    if any(row["district"] for row in districts):
+        blocks.append(_totals(tr("District"), districts, tr("In no district")))
     page.text(tr("Work programme"), (left, 0, page.width - left, 8), 14, bold=True)
-    add_rows(page, (left, 10, page.width - left, page.height - 10), rows)
+    add_rows(page, (left, 10, page.width - left, page.height - 10), blocks)
+
+
+def _totals(heading: str, totals: Sequence[Any], unnamed: str) -> list[list[str]]:
+    rows = [
+        [str(name or unnamed), f"{ramps:,}", f"{cost:,.0f}" if cost else ""]
+        for name, ramps, cost in totals
+    ]
+    return [[heading, tr("Ramps"), tr("Cost")], *rows]
 
 
 _COUNTS = f"SELECT count(*) AS total, count(rank) AS ranked FROM missing_ramps WHERE {TO_BUILD}"  # nosec B608
 _YEARS = """SELECT year, sum(ramps), total(cost) FROM programme
 GROUP BY year HAVING sum(ramps) ORDER BY year IS NULL, year"""
+_DISTRICTS = """SELECT district, sum(ramps), total(cost) FROM programme
+GROUP BY district HAVING sum(ramps) ORDER BY district IS NULL, district"""

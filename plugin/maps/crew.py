@@ -62,6 +62,7 @@ def export_crew_sheets(
     write_pdf(
         out,
         lambda draft, settings: QgsLayoutExporter.exportToPdf(pages, draft, settings, feedback)[0],
+        feedback,
     )
     return len(sheets)
 
@@ -204,7 +205,7 @@ class _Pages(QgsAbstractLayoutIterator):
             page.text("\n " + tr("No picture"), (0, top, width, height)).setFrameEnabled(True)
         else:
             picture = QgsLayoutItemPicture(page.layout)
-            picture.setPicturePath("base64:" + found.jpeg_base64, Qgis.PictureFormat.Raster)
+            picture.setPicturePath("base64:" + found.jpeg_base64, picture.Format.FormatRaster)
             page.place(picture, (0, top, width, height))
         left, width = width + 4, page.width - width - 4
         point = ramp.geometry().asPoint()

@@ -56,16 +56,19 @@ def _imagery(path: str | Path) -> str:
     return tr("Imagery ({dates}): {names}").format(dates=span, names="; ".join(names))
 
 
-def method(path: str | Path, shown: Sequence[QgsMapLayer]) -> list[tuple[str, str]]:
+def method(path: str | Path, shown: Sequence[QgsMapLayer], audit: str) -> list[tuple[str, str]]:
     """Headings and paragraphs."""
     dropped = select(path, _FINDINGS)[0]["dropped"]
     review = tr("Findings left out after review, as wrong or as not required: {count:,}.").format(
         count=dropped
     )
+    scheme = setting(path, "scheme")
     sections = [
         (tr("How the places were found"), _finding(path)),
         (tr("Review"), f"{headline(path)} {review}"),
-        (tr("How they were ranked"), _ranking(setting(path, "scheme"))),
+        (tr("Error rate, from a random sample"), audit),
+        (tr("How they were ranked"), _ranking(scheme)),
+        (tr("Costs and years"), _programme(scheme.get("programme", {})) if scheme else ""),
         (tr("Limits"), caveat()),
         (tr("Credits"), credits(path, shown)),
     ]
@@ -94,18 +97,8 @@ def _ranking(scheme: dict[str, Any] | None) -> str:
         rule = tr("By strict tiers, in this order; points order each tier.")
     else:
         rule = tr("By the sum of points, highest first.")
-    lines = [
-        " ".join(
-            filter(
-                None,
-                (
-                    scheme["name"] and scheme["name"] + ".",
-                    rule,
-                    tr("The model's confidence plays no part."),
-                ),
-            )
-        )
-    ]
+    name = scheme["name"] and scheme["name"] + "."
+    lines = [" ".join(filter(None, (name, rule, tr("The model's confidence plays no part."))))]
     for override in scheme.get("overrides", []):
         lines.append(
             "• "
@@ -117,6 +110,24 @@ def _ranking(scheme: dict[str, Any] | None) -> str:
         points = _points(factor) if factor["layers"] else tr("not used")
         lines.append(f"• {factor['name']}: {points}")
     return "\n".join(lines)
+
+
+def _programme(programme: dict[str, Any]) -> str:
+    sentences = {
+        "unit_cost": tr("Each ramp is costed at {amount}."),
+        "budget": tr("A year's budget is {amount}."),
+        "quota": tr("A year holds at most {amount} ramps."),
+    }
+    given = [
+        sentence.format(amount=f"{programme[key]:,.2f}".removesuffix(".00"))
+        for key, sentence in sentences.items()
+        if programme.get(key)
+    ]
+    packages = tr(
+        "Ramps near one another form a work package. In order of rank, each package takes the "
+        "earliest year that has room for it."
+    )
+    return " ".join([*given, packages])
 
 
 def _points(factor: dict[str, Any]) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
+    QgsFeedback,
     QgsLayout,
     QgsLayoutExporter,
     QgsLayoutItemLabel,
@@ -28,9 +27,10 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QLocale, QRectF, Qt, QThread
 from qgis.PyQt.QtGui import QFontMetricsF
 
+from ..engine.process import CancelledError
 from ..strings import tr
 from .layers import add_survey, survey_layers
-from .source import WGS84, MapError
+from .source import WGS84, MapError, utm_at
 from .symbols import text_format
 
 MARGIN = 12.0
@@ -104,9 +104,7 @@ class Page:
         self, layers: Sequence[QgsMapLayer], extent: QgsRectangle, box: Box
     ) -> QgsLayoutItemMap:
         """North is up and the scale is true, whatever the project's own CRS. `extent` is WGS 84."""
-        centre = extent.center()
-        zone = math.floor((centre.x() + 180) / 6) % 60 + 1
-        utm = QgsCoordinateReferenceSystem.fromEpsgId((32600 if centre.y() >= 0 else 32700) + zone)
+        utm = utm_at(extent.center())
         item = self.place(QgsLayoutItemMap(self.layout), box)
         item.setCrs(utm)
         item.setLayers(list(layers))
@@ -145,8 +143,24 @@ class Page:
         self.place(bar, box).resizeToMinimumWidth()
 
 
+def number_pages(layout: QgsLayout) -> None:
+    """In the bottom margin, by an expression, since a layout's pages may be moved."""
+    for number, page in enumerate(layout.pageCollection().pages()):
+        label = QgsLayoutItemLabel(layout)
+        label.setText("[% @layout_page %] / [% @layout_numpages %]")
+        label.setTextFormat(text_format(8))
+        label.setHAlign(Qt.AlignmentFlag.AlignRight)
+        layout.addLayoutItem(label)
+        size = page.pageSize()
+        label.attemptResize(QgsLayoutSize(20, 5))
+        corner = QgsLayoutPoint(size.width() - MARGIN - 20, size.height() - MARGIN + 2)
+        label.attemptMove(corner, page=number)
+
+
 def write_pdf(
-    out: str | Path, export: Callable[[str, QgsLayoutExporter.PdfExportSettings], object]
+    out: str | Path,
+    export: Callable[[str, QgsLayoutExporter.PdfExportSettings], object],
+    feedback: QgsFeedback | None,
 ) -> None:
     """Export beside the file and then replace it, so that a failure leaves the old one whole."""
     settings = QgsLayoutExporter.PdfExportSettings()
@@ -157,12 +171,13 @@ def write_pdf(
         with tempfile.TemporaryDirectory(dir=Path(out).parent) as folder:
             draft = Path(folder) / "draft.pdf"
             result = export(str(draft), settings)
-            if result == QgsLayoutExporter.ExportResult.Success:
-                draft.replace(out)
-            elif result != QgsLayoutExporter.ExportResult.Canceled:
+            if feedback is not None and feedback.isCanceled():
+                raise CancelledError
+            if result != QgsLayoutExporter.ExportResult.Success:
                 raise MapError(
                     tr("QGIS could not make {path}. Check that the disk has room.").format(path=out)
                 )
+            draft.replace(out)
     except OSError as error:
         raise MapError(
             tr("{path} cannot be written ({reason}). Close it, or choose another place.").format(

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import math
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsProviderRegistry, QgsVectorLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsProviderRegistry, QgsVectorLayer
 
 from ...errors import RampGapError
 from ..strings import tr
@@ -21,6 +22,12 @@ TO_BUILD = "coalesce(verdict, '') NOT IN ('rejected', 'not_required')"
 
 class MapError(RampGapError):
     """A map cannot be made; the text names the cause and the remedy."""
+
+
+def utm_at(place: QgsPointXY) -> QgsCoordinateReferenceSystem:
+    """A CRS in which shapes and scales near that longitude and latitude are true."""
+    zone = math.floor((place.x() + 180) / 6) % 60 + 1
+    return QgsCoordinateReferenceSystem.fromEpsgId((32600 if place.y() >= 0 else 32700) + zone)
 
 
 def open_layer(path: str | Path, table: str, name: str) -> QgsVectorLayer:

@@ -164,17 +164,18 @@ def years_of(layer: QgsVectorLayer) -> list[int]:
 def _package(shade: str) -> QgsFillSymbol:
     """A wide band, since from afar a package is smaller than its ramps' symbols."""
     hollow = QColor(Qt.GlobalColor.transparent)
+    near = f"@map_scale < {CLOSE_SCALE}"
     edge, band = (
         QgsSimpleFillSymbolLayer(
-            hollow,
-            strokeColor=QColor(colour),
-            strokeWidth=width,
-            penJoinStyle=Qt.PenJoinStyle.RoundJoin,
+            hollow, strokeColor=QColor(colour), penJoinStyle=Qt.PenJoinStyle.RoundJoin
         )
-        for colour, width in ((INK, 2.7), (shade, 2.4))
+        for colour in (INK, shade)
     )
+    for part, width in ((edge, 2.7), (band, 2.4)):
+        narrowing = QgsProperty.fromExpression(f"{width} - if({near}, 1.4, 0)")
+        part.setDataDefinedProperty(part.Property.PropertyStrokeWidth, narrowing)
     # From near, the streets must show through.
-    solid = QgsProperty.fromExpression(f"if(@map_scale < {CLOSE_SCALE}, '0,0,0,0', '{shade}')")
+    solid = QgsProperty.fromExpression(f"if({near}, '0,0,0,0', '{shade}')")
     band.setDataDefinedProperty(band.Property.PropertyFillColor, solid)
     return QgsFillSymbol([edge, band])
 

@@ -62,19 +62,22 @@ def add_table(
     _lay_out(page, box, table)
 
 
-def add_rows(page: Page, box: Box, rows: Sequence[Sequence[str]]) -> None:
-    """A table of fixed text: a row of headings, and then rows of a name and numbers."""
+def add_rows(page: Page, box: Box, blocks: Sequence[Sequence[Sequence[str]]]) -> None:
+    """A table of fixed text. A block is a row of headings, then rows of a name and numbers."""
     table = QgsLayoutItemManualTable.create(page.layout)
     page.layout.addMultiFrame(table)
-    cells = [[QgsTableCell(text) for text in row] for row in rows]
-    for heading in cells[0]:
-        heading.setTextFormat(text_format(8.5, bold=True))
-        heading.setBackgroundColor(_SHADE)
+    cells = []
+    for headings, *rows in blocks:
+        cells.append([QgsTableCell(text) for text in headings])
+        for heading in cells[-1]:
+            heading.setTextFormat(text_format(8.5, bold=True))
+            heading.setBackgroundColor(_SHADE)
+        cells += [[QgsTableCell(text) for text in row] for row in rows]
     for row in cells:
         for number in row[1:]:
             number.setHorizontalAlignment(Qt.AlignmentFlag.AlignRight)
     table.setTableContents(cells)
-    table.setColumnWidths([box[2] / len(rows[0]) - 2 * _PADDING] * len(rows[0]))
+    table.setColumnWidths([box[2] / len(cells[0]) - 2 * _PADDING] * len(cells[0]))
     _lay_out(page, box, table)
 
 

@@ -19,9 +19,9 @@ def status_names() -> dict[str, str]:
     return {
         "likely_missing": tr("Ramps likely missing"),
         "partly_missing": tr("One ramp seen, one likely missing"),
-        "ramp_seen": tr("Ramp seen"),
-        "no_ramp_expected": tr("No walkway seen"),
-        "not_visible": tr("Unknown: hidden or too far"),
+        "ramp_seen": tr("Only ramps seen"),
+        "no_ramp_expected": tr("No walkway, or none required"),
+        "not_visible": tr("Unknown: hidden, far or unclear"),
         "no_imagery": tr("Unknown: no imagery"),
         "fetch_failed": tr("Unknown: download failed"),
     }

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox
 
+from .. import settings
 from ..engine.launcher import Event
 from ..engine.session import Session
 from ..maps.words import verdict_names
@@ -30,6 +31,12 @@ class _Queue:
         return self.show in ("unreviewed", "audit")
 
 
+def _chosen_order() -> dict[str, bool]:
+    """Empty until the user has chosen, so that the engine's default holds."""
+    chosen = settings.recall("review/rerank")
+    return {"rerank": chosen == "True"} if chosen else {}
+
+
 class Queues(QComboBox):
     listed = pyqtSignal(str)
     """Carries the audit's summary; for any other queue, nothing."""
@@ -46,6 +53,10 @@ class Queues(QComboBox):
         ]
         self.addItems([queue.title for queue in self._queues])
         self.waiting = self._has_more = False
+        self.rerank = QCheckBox(tr("Re-rank by my verdicts"))
+        self.rerank.setToolTip(tr("Places like those that you confirmed come sooner."))
+        self.rerank.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.rerank.clicked.connect(self._choose_order)
         gallery.running_out.connect(self._list_more)
         session.failed.connect(self._give_up)
 
@@ -53,8 +64,15 @@ class Queues(QComboBox):
     def _queue(self) -> _Queue:
         return self._queues[self.currentIndex()]
 
+    def choose(self, show: str) -> None:
+        self.setCurrentIndex([queue.show for queue in self._queues].index(show))
+
+    def show_order(self, engine_reranks: bool) -> None:
+        self.rerank.setChecked(_chosen_order().get("rerank", engine_reranks))
+
     def start(self) -> None:
         self._list()
+        self.rerank.setVisible(self._queue.show == "unreviewed")
         self._gallery.blind = self._queue.show == "audit"
         self._gallery.empty()
 
@@ -71,6 +89,10 @@ class Queues(QComboBox):
             rows = [row for row in (*rows, *range(start)) if not items[row].verdict]
         self._gallery.go_to(rows[0] if rows else -1)
 
+    def _choose_order(self, rerank: bool) -> None:
+        settings.remember("review/rerank", str(rerank))
+        self.catch_up()
+
     def _list(self, rows: int = 0) -> None:
         """Always from the top, since verdicts shift the queue under any offset."""
         queue, self.waiting = self._queue, True
@@ -80,8 +102,8 @@ class Queues(QComboBox):
             return
         if queue.show == "unreviewed":
             rows -= sum(bool(item.verdict) for item in self._gallery.items)
-        limit = max(rows, _PAGE)
-        self._session.request("queue", on_reply, layer=queue.layer, show=queue.show, limit=limit)
+        wanted = {"layer": queue.layer, "show": queue.show, "limit": max(rows, _PAGE)}
+        self._session.request("queue", on_reply, **wanted, **_chosen_order())
 
     def _list_more(self) -> None:
         if self._has_more and not self.waiting:

@@ -60,7 +60,7 @@ class Details:
     @classmethod
     def of(cls, reply: Event) -> Details:
         views = [View(**_known(View, view)) for view in reply["views"]]
-        return cls(reply["street_view"], views, list(map(Item.of, reply.get("similar", []))))
+        return cls(reply["street_view"], views, list(map(Item.of, reply["similar"])))
 
 
 @dataclass(frozen=True)

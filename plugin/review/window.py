@@ -96,7 +96,7 @@ class ReviewWindow(QWidget):
         panes = QSplitter()
         panes.setChildrenCollapsible(False)
         panes.setHandleWidth(10)
-        panes.addWidget(column(self.queue, self.gallery))
+        panes.addWidget(column(self.queue, self.queue.rerank, self.gallery))
         panes.addWidget(column(self.title, self.standing, self.viewer, self.verdicts))
         panes.addWidget(column(self.map, self.similar))
         panes.setStretchFactor(1, 1)
@@ -119,6 +119,7 @@ class ReviewWindow(QWidget):
 
     def _opened(self, reply: Event) -> None:
         self.verdicts.reasons = reply["reasons"]
+        self.queue.show_order(reply["rerank"])
         self._note_state(reply)
 
     def _start_queue(self) -> None:

@@ -46,7 +46,7 @@ def rows_of(source):
 
 
 def test_every_step_has_help(provider):
-    assert len(provider.algorithms()) == 15
+    assert len(provider.algorithms()) == 16
     for algorithm in provider.algorithms():
         assert len(algorithm.shortHelpString()) > 80, algorithm.name()
 
@@ -209,9 +209,24 @@ def test_export_in_the_users_crs_replaces_nothing_unasked(run_step, survey, tmp_
 
 def test_a_pdf_is_printed_over_a_background(run_step, survey, demo, tmp_path):
     out = tmp_path / "carte été.pdf"
-    streets = str(demo / "town" / "streets.geojson")
+    streets = QgsVectorLayer(str(demo / "town" / "streets.geojson"), "Bus routes")
     run_step("councilmap", SURVEY=str(survey), TITLE="Élan", BACKGROUND=[streets], OUTPUT=str(out))
-    assert "Élan" in subprocess.check_output(["pdftotext", out, "-"], text=True)
+    front = subprocess.check_output(["pdftotext", "-l", "1", out, "-"], text=True)
+    assert "Élan" in front
+    assert "Bus routes" in front
+
+
+def test_the_audits_figures_reach_the_council(run_step, survey, tmp_path):
+    def printed():
+        out = tmp_path / "map.pdf"
+        run_step("councilmap", SURVEY=str(survey), OUTPUT=str(out), OVERWRITE=True)
+        return " ".join(subprocess.check_output(["pdftotext", out, "-"], text=True).split())
+
+    assert run_step("audit", SURVEY=str(survey))["PRECISION"] is None
+    assert "Error rate" not in printed()
+    run_step("judge", SURVEY=str(survey), FINDINGS=f"{survey}|layername=missing_ramps", VERDICT=0)
+    assert run_step("audit", SURVEY=str(survey))["PRECISION"] == 1
+    assert "100% (100% to 100%) are real" in printed()
 
 
 def test_steps_chain_in_a_model(provider, survey, demo, tmp_path):
@@ -261,7 +276,7 @@ def test_an_inventory_is_compared_and_shown(run_step, survey, project, tmp_path)
 
 
 def test_training_without_labels_is_refused(run_step, survey, tmp_path):
-    with pytest.raises(RuntimeError, match=r"(?i)too few|no verdicts"):
+    with pytest.raises(RuntimeError, match=r"^Only 0 labels"):
         run_step("train", SURVEY=str(survey), OUTPUT=str(tmp_path / "model.safetensors"))
     assert not (tmp_path / "model.safetensors").exists()
 

@@ -22,6 +22,11 @@ def test_a_planners_day(home, demo):
     print(home.play(SCENARIOS / "planners_day.py", RAMPGAP_DEMO=str(demo)))
 
 
+@pytest.mark.usefixtures("demo")  # That has fetched the backbone; QGIS here is offline.
+def test_the_guides_tour(home):
+    print(home.play(SCENARIOS / "sample_town.py"))
+
+
 @pytest.mark.skipif("RAMPGAP_DATA" not in os.environ, reason="RAMPGAP_DATA names no data folder")
 @pytest.mark.usefixtures("demo")
 def test_real_panoramas_of_lyon_and_strasbourg(home):

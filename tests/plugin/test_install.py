@@ -9,7 +9,7 @@ import pytest
 
 from rampgap.plugin.engine import gpu
 from rampgap.plugin.engine.environment import child_environment
-from rampgap.plugin.engine.install import Installer, notice, qgis_python, torch_source
+from rampgap.plugin.engine.install import Installer, notice, qgis_pip, qgis_python, torch_source
 from rampgap.plugin.engine.process import EngineError
 
 
@@ -52,6 +52,12 @@ def test_python_is_found_when_qgis_is_the_executable(monkeypatch):
     monkeypatch.setattr(sys, "executable", shutil.which("qgis"))
     version = subprocess.check_output([qgis_python(), "-c", "import sys; print(sys.version)"])
     assert version.decode().strip() == sys.version
+
+
+def test_pip_runs_even_where_qgis_has_none_installed(monkeypatch):
+    monkeypatch.setattr(sys, "path", [path for path in sys.path if "site-packages" not in path])
+    printed = subprocess.check_output([qgis_python(), *qgis_pip(), "install", "--help"], text=True)
+    assert "--only-binary" in printed
 
 
 def test_a_full_disk_is_refused_before_anything_is_removed(tmp_path, monkeypatch):

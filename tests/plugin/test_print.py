@@ -5,8 +5,18 @@ import subprocess
 import unicodedata
 
 import pytest
-from qgis.core import QgsApplication, QgsFeedback, QgsLayoutItemMap, QgsTask, QgsVectorLayer
+from qgis.core import (
+    QgsApplication,
+    QgsFeedback,
+    QgsGeometry,
+    QgsLayoutItemMap,
+    QgsPointXY,
+    QgsTask,
+    QgsVectorLayer,
+)
 
+from rampgap.plugin import scheme
+from rampgap.plugin.engine.process import CancelledError
 from rampgap.plugin.maps.council import LISTED, add_layout, export_council_map
 from rampgap.plugin.maps.crew import export_crew_sheets
 from rampgap.plugin.maps.source import MapError, select
@@ -45,6 +55,23 @@ def test_the_council_map_has_legend_table_method_and_credits(survey, pdf, engine
     assert "Government offices and facilities: 40 points within 250 ft" in method
     assert "Transportation: not used" in method
     assert f"Total {len(standing)} {6000 * len(standing):,}" in method
+    assert "Each ramp is costed at 6,000." in method
+    assert "District" not in method
+    assert "2 / 3" in method
+
+
+def test_the_council_map_has_totals_by_district(survey, pdf, engine):
+    [first] = select(survey, "SELECT found_lon, found_lat FROM missing_ramps LIMIT 1")
+    ward = QgsGeometry.fromPointXY(QgsPointXY(*first)).buffer(5e-6, 2)
+    wards, rules = survey.with_name("wards.geojson"), survey.with_name("rules.json")
+    feature = {"type": "Feature", "properties": {"name": "<b>Été"}}
+    wards.write_text(json.dumps({**feature, "geometry": json.loads(ward.asJson())}))
+    districts = {"layers": [{"path": wards.name}], "field": "name"}
+    rules.write_text(json.dumps({**scheme.read(scheme.FEDERAL, None), "districts": districts}))
+    prioritise(engine, survey, "--scheme", str(rules))
+    export_council_map(survey, pdf)
+    others = len(ids(survey)) - 1
+    assert f"District Ramps Cost <b>Été 1 6,000 In no district {others} " in pages(pdf)[1]
 
 
 def test_a_long_table_runs_on_and_says_where_it_stops(survey, pdf):
@@ -126,8 +153,9 @@ def test_a_refusal_or_a_cancel_leaves_the_old_pdf(survey, pdf, engine):
     prioritise(engine, survey)
     feedback = QgsFeedback()
     feedback.progressChanged.connect(lambda percent: percent and feedback.cancel())
-    export_crew_sheets(survey, pdf, feedback=feedback)
-    export_council_map(survey, pdf, feedback=feedback)
+    for export in (export_crew_sheets, export_council_map):
+        with pytest.raises(CancelledError):
+            export(survey, pdf, feedback=feedback)
     assert pdf.read_text() == "old"
     assert not [path for path in pdf.parent.iterdir() if path.is_dir()]
 

@@ -122,6 +122,34 @@ def test_one_key_judges_and_undo_goes_back(journal, review, survey, project):
     assert [item.item for item in window.gallery.items] == [second]
 
 
+def test_similar_places_are_shown_with_their_verdicts(review, wait_until):
+    reviewer = review()
+    similar = reviewer.window.similar
+    assert not similar.isVisible()
+    reviewer.judge(Key.Key_C)
+    reviewer.judge(Key.Key_R)
+    reviewer.press(Key.Key_End)
+    wait_until(lambda: sum(bool(picture.picture) for picture, _ in similar.cards) == 2)
+    assert similar.isVisible()
+    assert {verdict.text() for _, verdict in similar.cards} == {"Confirmed", "Rejected", " "}
+
+
+def test_the_queue_is_reranked_on_request(review, survey, engine, wait_until):
+    reviewer = review()
+    window = reviewer.window
+    for key in (Key.Key_R, Key.Key_R, Key.Key_C, Key.Key_C):
+        reviewer.judge(key)
+    settled = {item.item for item in window.gallery.items[: window.gallery.row + 2]}
+    for _ in range(2):
+        window.queue.rerank.click()
+        request = {"op": "queue", "rerank": window.queue.rerank.isChecked()}
+        [reply] = engine.serve(str(survey), [request])
+        order = [row["item"] for row in reply["items"] if row["item"] not in settled]
+        wait_until(lambda order=order: [i.item for i in window.gallery.items[6:]] == order)
+    window.queue.rerank.click()
+    assert review().window.queue.rerank.isChecked() == window.queue.rerank.isChecked()
+
+
 def test_not_required_asks_why(review, survey):
     reviewer = review()
     item = reviewer.window.current.item

@@ -87,6 +87,15 @@ def test_saved_rules_name_files_where_they_can(project, tmp_path):
     ]
 
 
+def test_a_layer_that_left_the_project_is_noticed(project):
+    schools = project.addMapLayer(QgsVectorLayer("Point?crs=EPSG:4326", "Schools", "memory"))
+    rules = {"factors": [{"name": "Children", "layers": [{"path": schools.id()}]}]}
+    scheme.check_layers(rules, project)
+    project.removeMapLayer(schools)
+    with pytest.raises(InputError, match="A layer of 'Children' is gone"):
+        scheme.check_layers(rules, project)
+
+
 @pytest.mark.parametrize("content", [b"", b"[]", b"\xff\xfe{", b'{"factors": [{"layers": [1]}]}'])
 def test_another_kind_of_file_is_refused(content, tmp_path):
     (tmp_path / "other.json").write_bytes(content)

@@ -6,8 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from qgis.gui import QgsFileWidget
 
-from rampgap.plugin.dock.runner import Runner
+from rampgap.plugin.dock.further import TrainSection
+from rampgap.plugin.dock.memory import Memory
+from rampgap.plugin.dock.runner import Runner, time_left
 from rampgap.plugin.dock.setup import SetUpSection
 
 
@@ -38,7 +41,7 @@ def test_cancel_ends_the_engine(runner, engine_id, wait_until):
     runner.cancel_button.click()
     wait_until(lambda: not runner.running)
     assert not Path(f"/proc/{engine_id}").exists()
-    assert runner.report.toPlainText().startswith("Cancelled. Finished work is kept")
+    assert runner.report.toPlainText() == "Cancelled."
 
 
 def test_closing_the_project_ends_the_engine_before_it_returns(runner, engine_id, wait_until):
@@ -67,3 +70,19 @@ def test_the_panel_notices_a_python_without_the_engine(runner, wait_until, monke
     section.check()
     wait_until(lambda: answers[-1] is False)
     assert "does not hold RampGap's engine" in runner.report.toPlainText()
+
+
+def test_the_time_left_follows_the_pace_once_that_is_known():
+    assert time_left(5, done=1, to_do=99) == time_left(60, done=0, to_do=100) == ""
+    assert time_left(60, done=1, to_do=99) == "1 h 39 min left"
+    assert time_left(60, done=90, to_do=10) == "1 min left"
+
+
+@pytest.mark.parametrize("better", [True, False])
+def test_a_trained_model_is_adopted_only_if_it_is_better(better, runner, project):
+    model = QgsFileWidget()
+    model.setFilePath("/old.safetensors")
+    section = TrainSection(runner, str, model, Memory(project))
+    section.adopt({"RECOMMENDED": better, "OUTPUT": "/new.safetensors", "SUMMARY": "Figures"})
+    assert model.filePath() == ("/new.safetensors" if better else "/old.safetensors")
+    assert runner.report.toPlainText().endswith("Figures")

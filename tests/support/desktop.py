@@ -83,7 +83,14 @@ def click(parent, text):
     assert button.isEnabled(), f"'{text}' is disabled"
     for scroller in parent.findChildren(QScrollArea):
         scroller.ensureWidgetVisible(button)
-    QTimer.singleShot(0, lambda: QTest.mouseClick(button, Qt.MouseButton.LeftButton))
+    pressed = []
+
+    def press():
+        pressed.append(True)
+        QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    QTimer.singleShot(0, press)  # A modal dialog must not open inside the scenario's own turn.
+    yield lambda: pressed
     yield pause(0.1)
 
 
@@ -101,6 +108,24 @@ def name_file(path):
     QTimer.singleShot(0, dialog.accept)
     yield lambda: QApplication.activeModalWidget() is not dialog
     yield pause(0.1)
+
+
+def judge(window, verdict):
+    """Answer for the place on show in the review, and wait until that is on disk."""
+    saved = []
+    yield lambda: window.viewer.ready
+    window.changed.connect(lambda: saved.append(True))
+    QTest.mouseClick(window.verdicts.buttons[verdict], Qt.MouseButton.LeftButton)
+    yield lambda: saved
+
+
+def rank_by(dock, layer_name):
+    """Give the first factor a layer."""
+    yield from click(dock, "Rules…")
+    yield QApplication.activeModalWidget
+    dialog = QApplication.activeModalWidget()
+    dialog.factors.forms.currentWidget().layers.setCheckedItems([layer_name])
+    yield from click(dialog, "OK")
 
 
 def under_way(dock):
@@ -123,6 +148,10 @@ def drawn():
 
 
 def screenshot(name, widget=None):
+    keep_picture(f"{name}.png", (widget or utils.iface.mainWindow()).grab())
+
+
+def keep_picture(file, picture):
     folder = Path(os.environ.get("RAMPGAP_SCREENSHOTS", FOLDER))
     folder.mkdir(parents=True, exist_ok=True)
-    (widget or utils.iface.mainWindow()).grab().save(str(folder / f"{name}.png"))
+    assert picture.save(str(folder / file))

@@ -6,9 +6,6 @@ from pathlib import Path
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsProject, QgsVectorLayer
 from qgis.gui import QgsProcessingAlgorithmDialogBase
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication
 from qgis.utils import iface
 
 from support.desktop import (
@@ -18,9 +15,11 @@ from support.desktop import (
     drawn,
     finish,
     install_and_open,
+    judge,
     name_file,
     pause,
     play,
+    rank_by,
     screenshot,
     under_way,
 )
@@ -72,7 +71,7 @@ def scan(dock):
     screenshot("scanning")
     yield from click(dock, "Cancel")
     yield lambda: not dock.runner.running
-    assert "Cancelled" in dock.runner.report.toPlainText()
+    assert "Cancelled. Finished work is kept" in dock.runner.report.toPlainText()
     yield from click(dock, "Find missing curb ramps")
     yield from finish(dock)
     yield from drawn()
@@ -84,16 +83,12 @@ def scan(dock):
 def review(dock):
     yield from click(dock, "Review the findings…")
     window = dock.review.review
-    saved = []
-    window.changed.connect(lambda: saved.append(True))
-    for text in ("confirmed", "rejected"):
-        yield lambda: window.viewer.ready
-        saved.clear()
-        QTest.mouseClick(window.verdicts.buttons[text], Qt.MouseButton.LeftButton)
-        yield lambda: saved
+    yield from judge(window, "confirmed")
+    yield from judge(window, "rejected")
+    yield from click(dock, "Audit…")
+    yield window.summary.isVisible
     yield lambda: window.viewer.ready
-    yield pause(1)
-    screenshot("review", window)
+    screenshot("audit", window)
     window.close()
     assert verdicts() == ["confirmed", "rejected"]
 
@@ -106,12 +101,9 @@ def prioritise(dock):
     school.dataProvider().addFeatures([feature])
     project.addMapLayer(school)
 
-    yield from click(dock, "Rules…")
-    dialog = QApplication.activeModalWidget()
-    dialog.factors.forms.currentWidget().layers.setCheckedItems(["Schools"])
-    yield pause()
-    screenshot("rules", dialog)
-    yield from click(dialog, "OK")
+    yield from click(dock, "Prioritise")
+    assert "nothing to rank by" in dock.runner.report.toPlainText()
+    yield from rank_by(dock, "Schools")
     dock.prioritise.numbers["unit_cost"].setValue(6000)
     dock.prioritise.numbers["budget"].setValue(30000)
     yield from click(dock, "Prioritise")
@@ -136,12 +128,30 @@ def save_and_load_rules(dock):
     assert dock.prioritise.numbers["budget"].value() == 30000
 
 
-def compare_with_inventory(dock):
-    choose(dock.further.inventory, "Ramps")
+def compare(dock):
+    yield from click(dock, "Compare with an earlier survey…")
+    yield from name_file(TOWN.parent / "survey.gpkg")
+    yield from name_file(FOLDER / "progress")
+    yield from finish(dock)
+    assert project.mapLayersByName("Progress")[0].featureCount() > 0
+
+    choose(dock.compare.inventory, "Ramps")
     yield from click(dock, "Compare with the inventory…")
     yield from name_file(FOLDER / "check")
     yield from finish(dock)
     assert project.mapLayersByName("Listed and seen")[0].featureCount() > 0
+
+
+def train(dock):
+    choose(dock.train.labels, "Project Sidewalk")
+    yield from click(dock, "Train")
+    assert "Choose the file" in dock.runner.report.toPlainText()
+    choose(dock.train.labels, "My verdicts")
+    yield from click(dock, "Train")
+    yield lambda: not dock.runner.running
+    screenshot("training-refused")
+    assert "training needs" in dock.runner.report.toPlainText()
+    assert dock.run.model.filePath() == ""
 
 
 def hand_over(dock):
@@ -193,7 +203,8 @@ def day():
         prioritise,
         save_and_load_rules,
         hand_over,
-        compare_with_inventory,
+        compare,
+        train,
         reopen,
         scan_again_from_the_toolbox,
     ):

@@ -1,0 +1,50 @@
+"""The error rate in the user's own city."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingException, QgsProcessingOutputNumber
+
+from ..strings import tr
+from .base import Call, EngineStep, Values
+
+_FEWEST_IN_PRINT = 10
+
+
+def audit_of(step: EngineStep, call: Call) -> Values:
+    """The results of Audit for the step's SURVEY."""
+    (reply,) = step.ask(call, [{"op": "audit"}])
+    if not reply["ok"]:
+        raise QgsProcessingException(reply["error"])
+    rates = {name.upper(): reply[name] and reply[name]["value"] for name in ("precision", "recall")}
+    judged = reply["precision"]["judged"] if reply["precision"] else 0
+    return {"SUMMARY": reply["summary"], "JUDGED": judged, **rates}
+
+
+def for_print(audit: Values) -> str:
+    """Empty without a real audit: ordinary review judges a few of the sample by chance."""
+    return audit["SUMMARY"] if audit["JUDGED"] >= _FEWEST_IN_PRINT else ""
+
+
+class Audit(EngineStep):
+    def name(self) -> str:
+        return "audit"
+
+    def displayName(self) -> str:
+        return tr("Report the error rate")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Tells how many of a survey's findings are real and how many missing ramps it found, "
+            "with 95% intervals. First judge the random sample: press Audit in the RampGap panel."
+        )
+
+    def define(self) -> None:
+        self.add_survey_input()
+        self.addOutput(QgsProcessingOutputNumber("JUDGED", tr("Findings of the sample judged")))
+        self.addOutput(
+            QgsProcessingOutputNumber("PRECISION", tr("Share of findings that are real"))
+        )
+        self.addOutput(QgsProcessingOutputNumber("RECALL", tr("Share of missing ramps found")))
+
+    def work(self, call: Call) -> Values:
+        return audit_of(self, call)
