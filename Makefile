@@ -47,7 +47,7 @@ types: $(DEV) .tools/link/rampgap
 		$(addprefix rampgap/,$(SOURCE))
 
 imports: $(DEV)
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 
 test-engine: $(DEV) .tools/postgis/.installed .tools/geovisio/.installed
 	RAMPGAP_REQUIRE_GEOVISIO=1 $(BIN)/pytest --ignore tests/plugin --ignore tests/rampnet

@@ -91,16 +91,20 @@ def measure(path):
     window.show()
     wait(lambda: window.viewer.ready)
     print(f"Opening the review, to the first picture: {since(start):.0f} ms")
-    steps = []
-    for _ in range(20):
-        idle(0.7)
-        start, row = time.perf_counter(), window.gallery.row
-        window.verdicts.buttons["confirmed"].click()
-        wait(lambda row=row: window.gallery.row != row and window.viewer.ready)
-        window.viewer.repaint()
-        steps.append(since(start))
-    usual, worst = statistics.median(steps), max(steps)
-    print(f"A verdict, to the next picture: median {usual:.0f} ms, longest {worst:.0f} ms")
+    for _ in range(2):
+        steps = []
+        for verdict in ("confirmed", "rejected") * 10:
+            idle(0.7)
+            start, row = time.perf_counter(), window.gallery.row
+            window.verdicts.buttons[verdict].click()
+            wait(lambda row=row: window.gallery.row != row and window.viewer.ready)
+            window.viewer.repaint()
+            steps.append(since(start))
+        print(
+            f"A verdict, to the next picture, re-ranking {window.queue.rerank.isChecked()}: "
+            f"median {statistics.median(steps):.0f} ms, longest {max(steps):.0f} ms"
+        )
+        window.queue.rerank.click()
     print(f"Longest pause of the window: {1000 * max(pauses):.0f} ms")
     window.close()
 

@@ -130,12 +130,13 @@ class Dock(QgsDockWidget):
         self._survey = path
         self._results.setEnabled(bool(path))
         self._title.setText(
-            tr("Open survey: {name}").format(name=Path(path).name)
+            tr("Survey in use: {name}").format(name=Path(path).name)
             if path
             else tr("The next steps need a survey: run a scan, or open one.")
         )
 
     def _restore(self) -> None:
+        self.runner.report.hide()
         self._memory.restore()
         self.prioritise.restore()
         path = self._project.readPath(settings.project_text(self._project, "survey"))

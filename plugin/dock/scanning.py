@@ -181,7 +181,7 @@ class RunSection(Section):
             self._runner.fail(tr("Turn on Processing under Plugins > Manage and Install Plugins."))
             return
         self._dialog.algorithmFinished.connect(
-            lambda done, results: done and self._announce(results)
+            lambda done, results: self._announce(results) if done else None
         )
         self._dialog.show()
 

@@ -10,6 +10,7 @@ from typing import Any
 from qgis.core import (
     QgsExpression,
     QgsFeedback,
+    QgsLayerTreeGroup,
     QgsLayoutExporter,
     QgsLayoutItemLegend,
     QgsLayoutItemMap,
@@ -91,9 +92,9 @@ def _layout(
     )
     page.text(method.headline(path), (0, 10.5, page.width, 6), 11)
     drawn = page.map(shown, extent, (0, 18, page.width - _LEGEND_WIDTH - 3, page.height - 31))
-    _legend(page, drawn, _to_explain(shown))
+    _legend(page, drawn, shown)
     page.text(
-        f"{method.caveat()}\n{method.credits(path, shown)}",
+        f"{method.caveat(path)}\n{method.credits(path, shown)}",
         (0, page.height - 11, page.width, 14),
         7.5,
     )
@@ -106,9 +107,12 @@ def _layout(
     return layout
 
 
-def _to_explain(shown: Sequence[QgsMapLayer]) -> list[QgsVectorLayer]:
+def _list_layers(root: QgsLayerTreeGroup, shown: Sequence[QgsMapLayer]) -> None:
     """Ours, and as many of the user's own as there is room for, if they take one line each."""
-    ours = [layer for layer in shown if role_of(layer) not in ("", "streets", "intersections")]
+    root.removeAllChildren()
+    for layer in shown:
+        if role_of(layer) not in ("", "streets", "intersections"):
+            root.addLayer(layer)
     theirs = [
         layer
         for layer in shown
@@ -116,19 +120,20 @@ def _to_explain(shown: Sequence[QgsMapLayer]) -> list[QgsVectorLayer]:
         and isinstance(layer, QgsVectorLayer)
         and isinstance(layer.renderer(), QgsSingleSymbolRenderer)
     ]
-    return ours + theirs[:_SPARE_LEGEND_LINES]
+    if theirs:
+        group = root.addGroup(tr("Also shown"))
+        for layer in theirs[:_SPARE_LEGEND_LINES]:
+            group.addLayer(layer)
 
 
-def _legend(page: Page, drawn: QgsLayoutItemMap, layers: Sequence[QgsVectorLayer]) -> None:
+def _legend(page: Page, drawn: QgsLayoutItemMap, shown: Sequence[QgsMapLayer]) -> None:
     legend = QgsLayoutItemLegend(page.layout)
     legend.setAutoUpdateModel(False)
-    root = legend.model().rootGroup()
-    root.removeAllChildren()
-    for layer in layers:
-        root.addLayer(layer)
+    _list_layers(legend.model().rootGroup(), shown)
     legend.setLinkedMap(drawn)
     legend.setLegendFilterByMapEnabled(True)
-    legend.rstyle(QgsLegendStyle.Style.Subgroup).setTextFormat(text_format(10, bold=True))
+    for heading in (QgsLegendStyle.Style.Group, QgsLegendStyle.Style.Subgroup):
+        legend.rstyle(heading).setTextFormat(text_format(10, bold=True))
     legend.rstyle(QgsLegendStyle.Style.SymbolLabel).setTextFormat(text_format(8.5))
     legend.setBoxSpace(0)
     legend.setSymbolHeight(3)
@@ -145,21 +150,16 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
             listed=LISTED, total=counts["total"]
         )
     page.text(heading, (0, 0, page.width, 8), 14, bold=True)
-    place = [
-        Column(tr("Id"), "id", 34),
-        Column(tr("Place"), "coalesce(streets, round($y, 5) || ', ' || round($x, 5))", 50),
-        Column(tr("Corner"), "quadrant", 11),
-        Column(tr("To cross"), "crosses", 24),
-    ]
-    review = Column(tr("Review"), named("verdict", verdict_names()), 21)
+    place = [Column(tr("Id"), "id", 35), Column(tr("Place"), _place(), 64)]
+    review = Column(tr("Review"), named("verdict", verdict_names()), 22)
     if counts["ranked"]:
         late = QgsExpression.quotedString(tr("Found since the last ranking"))
-        why = f"if(rank IS NULL, {late}, concat(nullif(override, '') || '; ', parts))"
+        why = f"if(rank IS NULL, {late}, concat(nullif(override, '') || '\\n', {_PARTS}))"
         programme = [
             Column(tr("Package"), "package", 15),
             Column(tr("Year"), "to_string(year)", 9),
             Column(tr("Points"), "round(priority, 1)", 11, numeric=True),
-            Column(tr("Why"), why, 70),
+            Column(tr("Why"), why, 76),
         ]
         columns, order = (
             [Column(tr("Rank"), "rank", 10, numeric=True), *place, review, *programme],
@@ -173,6 +173,19 @@ def _ranked_table(page: Page, path: str | Path, findings: QgsVectorLayer) -> Non
         ]
         columns, order = [*place, review, *evidence], "-coalesce(score, 1)"
     add_table(page, (0, 9, page.width, page.height - 9), findings, columns, order, LISTED, TO_BUILD)
+
+
+def _place() -> str:
+    """An expression for the streets and, below them, the corner and the crossing."""
+    corner, crossing = (
+        f"replace({QgsExpression.quotedString(words)}, '{{name}}', nullif({column}, ''))"
+        for words, column in (
+            (tr("{name} corner"), "quadrant"),
+            (tr("to cross {name}"), "crosses"),
+        )
+    )
+    streets = "coalesce(streets, round($y, 5) || ', ' || round($x, 5))"
+    return f"concat({streets}, '\\n' || {corner}, ', ' || {crossing})"
 
 
 def _method(page: Page, path: str | Path, sections: Sequence[tuple[str, str]]) -> None:
@@ -207,6 +220,7 @@ def _totals(heading: str, totals: Sequence[Any], unnamed: str) -> list[list[str]
     return [[heading, tr("Ramps"), tr("Cost")], *rows]
 
 
+_PARTS = "replace(parts, '); ', ')\\n')"
 _COUNTS = f"SELECT count(*) AS total, count(rank) AS ranked FROM missing_ramps WHERE {TO_BUILD}"  # nosec B608
 _YEARS = """SELECT year, sum(ramps), total(cost) FROM programme
 GROUP BY year HAVING sum(ramps) ORDER BY year IS NULL, year"""

@@ -26,7 +26,9 @@ def headline(path: str | Path) -> str:
     return " ".join(parts)
 
 
-def caveat() -> str:
+def caveat(path: str | Path) -> str:
+    if setting(path, "imported"):
+        return tr("The places were ranked as they were given; other corners may lack a ramp too.")
     return tr(
         "This is a screening from pictures, not an accessibility survey: slopes and widths "
         "were not measured, and a corner that was not seen may lack a ramp."
@@ -69,7 +71,7 @@ def method(path: str | Path, shown: Sequence[QgsMapLayer], audit: str) -> list[t
         (tr("Error rate, from a random sample"), audit),
         (tr("How they were ranked"), _ranking(scheme)),
         (tr("Costs and years"), _programme(scheme.get("programme", {})) if scheme else ""),
-        (tr("Limits"), caveat()),
+        (tr("Limits"), caveat(path)),
         (tr("Credits"), credits(path, shown)),
     ]
     return [(heading, text) for heading, text in sections if text]

@@ -49,6 +49,7 @@ def test_the_council_map_has_legend_table_method_and_credits(survey, pdf, engine
         assert words in front
     assert rejected not in table
     assert " 2031 " in table
+    assert table.count(" corner, to cross ") == len(standing)
     assert sorted(standing, key=table.index) == [
         one for one in ids(survey, "rank") if one != rejected
     ]
@@ -101,7 +102,10 @@ def test_any_ranked_points_can_be_printed(tmp_path, engine):
     points.write_text(json.dumps({"type": "Point", "coordinates": [-101.5, 42.2]}))
     prioritise(engine, points, "--out", str(programme))
     export_council_map(programme, pdf)
-    assert "taken from p.geojson" in pages(pdf)[1]
+    front, method, table = pages(pdf)
+    assert "from pictures" not in front
+    assert "taken from p.geojson" in method
+    assert "42.2, -101.5 Not reviewed" in table
     export_crew_sheets(programme, pdf)
     assert "No picture" in pages(pdf)[0]
 

@@ -69,7 +69,11 @@ def test_the_metadata_is_complete_and_of_the_engines_version(names):
 
 
 def test_bandit_finds_nothing_in_the_zip(archive, tmp_path):
-    run(sys.executable, "-m", "bandit", "--quiet", "--recursive", unpack(archive, tmp_path))
+    scan = [sys.executable, "-m", "bandit", "--quiet", "--exit-zero", "--format", "json", "-r", "."]
+    report = json.loads(run(*scan, cwd=unpack(archive, tmp_path)))
+    found = [f"{r['filename']}:{r['line_number']} {r['test_id']}" for r in report["results"]]
+    assert found + report["errors"] == []
+    assert report["metrics"]["_totals"]["loc"] > 1000
 
 
 def test_detect_secrets_finds_nothing_in_the_zip(archive, tmp_path):

@@ -3,6 +3,7 @@
 import subprocess
 
 from qgis.core import QgsProject
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QImage, QPainter
 from qgis.PyQt.QtWidgets import QDockWidget
 from qgis.utils import iface
@@ -19,9 +20,9 @@ from support.desktop import (
     pause,
     play,
     rank_by,
-    screenshot,
 )
 
+SMOOTH = Qt.TransformationMode.SmoothTransformation
 project = QgsProject.instance()
 
 
@@ -34,7 +35,7 @@ def look(dock):
     dock.runner.report.hide()  # It names this computer's folders.
     iface.messageBar().clearWidgets()
     yield from drawn()
-    screenshot("panel")
+    keep_picture("panel.jpg", iface.mainWindow().grab().scaledToWidth(1280, SMOOTH))
 
 
 def review(dock):
