@@ -20,12 +20,13 @@ def launch():
         subprocess.run(command, env={**os.environ, "RAMPGAP_PYTHON": sys.executable}, check=True)
         return
     sys.path.insert(0, str(root / "tests"))
-    from support.qgis_home import QgisHome
+    from support.qgis_home import QgisHome, start_screen
 
+    start_screen()
     with tempfile.TemporaryDirectory() as folder:
         home = QgisHome(Path(folder))
         compileall.compile_dir(home.unpack_plugin(), quiet=1)  # As after any first start.
-        print(home.play(Path(__file__).resolve(), QT_QPA_PLATFORM="offscreen"), end="")
+        print(home.play(Path(__file__).resolve()), end="")
 
 
 def measure():

@@ -49,7 +49,7 @@ def make_city(folder):
 
 
 def measure(path):
-    from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsProject
+    from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsProject, QgsTask
     from qgis.gui import QgsMapCanvas
 
     app = QgsApplication([], True)
@@ -62,11 +62,12 @@ def measure(path):
     pauses = []
 
     def wait(condition):
+        before = time.perf_counter()
         while not condition():
-            before = time.perf_counter()
             app.processEvents()
-            pauses.append(time.perf_counter() - before)
             time.sleep(0.001)
+            pauses.append(time.perf_counter() - before)
+            before += pauses[-1]
 
     def idle(seconds):
         end = time.perf_counter() + seconds
@@ -112,9 +113,13 @@ def measure(path):
     add_layout(path, project)
     print(f"The editable layout: {since(start):.0f} ms")
 
-    start = time.perf_counter()
-    export_council_map(path, path.with_suffix(".pdf"))
-    print(f"The council PDF: {since(start):.0f} ms", flush=True)
+    pauses.clear()
+    start, pdf = time.perf_counter(), path.with_suffix(".pdf")
+    printing = QgsTask.fromFunction("", lambda task: export_council_map(path, pdf))
+    app.taskManager().addTask(printing)
+    wait(pdf.exists)
+    print(f"The council PDF: {since(start):.0f} ms")
+    print(f"Longest pause of the window meanwhile: {1000 * max(pauses):.0f} ms", flush=True)
     os._exit(0)  # QGIS's objects cannot be freed in the order that Python would choose.
 
 

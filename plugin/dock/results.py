@@ -7,7 +7,6 @@ from collections.abc import Callable
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
 
 from ..algorithms.audit import for_print
 from ..algorithms.base import Values
@@ -92,7 +91,4 @@ class ExportSection(Section):
         with self._runner.reporting():
             layout = add_layout(self._survey(), QgsProject.instance(), for_print(audit))
             self._runner.tell(tr("The layout is kept under Project > Layouts."))
-            view = self._iface.openLayoutDesigner(layout).view()
-            first_page = layout.pageCollection().page(0).sceneBoundingRect()
-            view.fitInView(first_page, Qt.AspectRatioMode.KeepAspectRatio)
-            view.emitZoomLevelChanged()
+            self._iface.openLayoutDesigner(layout)

@@ -6,7 +6,6 @@ These tests run under QGIS's Python: `make test-plugin`.
 import importlib.util
 import os
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -25,6 +24,8 @@ from qgis.core import (
 from qgis.gui import QgsGui, QgsMapCanvas
 from qgis.PyQt.QtCore import QEvent
 
+from support.qgis_home import start_screen
+
 ROOT = Path(__file__).parents[2]
 os.environ.setdefault("RAMPGAP_PYTHON", str(ROOT / ".venv" / "bin" / "python"))
 
@@ -36,16 +37,7 @@ _spec.loader.exec_module(sys.modules["rampgap"])
 
 @pytest.fixture(scope="session")
 def screen():
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp"]
-    # conda-forge's Xvfb does not look where conda-forge's keyboard files are.
-    keyboards = Path(sys.prefix, "share", "xkeyboard-config-2")
-    if keyboards.is_dir():
-        command += ["-xkbdir", keyboards]
-    # With -terminate the server ends with its last client; to end it sooner would abort Qt.
-    server = subprocess.Popen([*command, "-terminate"], stdout=subprocess.PIPE, text=True)
-    os.environ["DISPLAY"] = f":{int(server.stdout.readline())}"
-    os.environ["QT_QPA_PLATFORM"] = "xcb"
-    return server
+    return start_screen()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -23,6 +23,20 @@ proxyPort={port}
 """
 
 
+def start_screen():
+    """A display for this process and its children. It ends with its last client."""
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp"]
+    # conda-forge's Xvfb does not look where conda-forge's keyboard files are.
+    keyboards = Path(sys.prefix, "share", "xkeyboard-config-2")
+    if keyboards.is_dir():
+        command += ["-xkbdir", keyboards]
+    # To end the server before its clients would abort Qt.
+    server = subprocess.Popen([*command, "-terminate"], stdout=subprocess.PIPE, text=True)
+    os.environ["DISPLAY"] = f":{int(server.stdout.readline())}"
+    os.environ["QT_QPA_PLATFORM"] = "xcb"
+    return server
+
+
 class QgisHome:
     """A folder with a new profile and a newly built ZIP."""
 
