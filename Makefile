@@ -11,7 +11,8 @@ SCREEN := pytest xorg-xvfb-server
 SPECS_qgis-3.44 := qgis=3.44 python=3.11 $(SCREEN)
 SPECS_qgis-3.40 := qgis=3.40 $(SCREEN)
 SPECS_postgis := postgis
-SPECS_rampnet := python=3.11 pytorch-cpu timm safetensors huggingface_hub pillow scipy pandas pytest
+SPECS_rampnet := python=3.11 pytorch-cpu timm pytest \
+	huggingface_hub pandas pillow platformdirs safetensors scipy
 
 .PHONY: demo zip strings screenshots
 .PHONY: test lint types imports test-engine test-rampnet test-plugin test-set-up
@@ -80,7 +81,7 @@ $(DEV): $(ENGINE)
 	$(@D)/bin/python $(PIP_INSTALL) geovisio==2.15.1
 	touch $@
 
-.tools/%/.installed: | $(DEV)
+.tools/%/.installed: Makefile | $(DEV)
 	$(BIN)/python tools/conda_env.py $(@D) $(SPECS_$*)
 	touch $@
 
