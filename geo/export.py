@@ -1,9 +1,11 @@
 """Writes layers for other programs: whole or not at all, and never over a file unasked."""
 
 import logging
-import tempfile
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
 
 import geopandas as gpd
 import pandas as pd
@@ -31,9 +33,8 @@ def write_layers(
         log.info("%s is always in WGS 84, so the chosen CRS is not used.", form.name)
     elif crs is not None:
         layers = {name: _reprojected(frame, crs) for name, frame in layers.items()}
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".rampgap-", dir=out.parent) as folder:
-        draft = Path(folder, "new", out.name)
+    with _folder_beside(out) as folder:
+        draft = folder / "new" / out.name
         draft.parent.mkdir()
         try:
             form.write(layers, draft, credits)
@@ -44,6 +45,17 @@ def write_layers(
             ) from error
         except (DataLayerError, DataSourceError) as error:
             raise InputError(f"{out} could not be written ({error}); is the disk full?") from error
+
+
+@contextmanager
+def _folder_beside(out: Path) -> Iterator[Path]:
+    """On Windows, a file made in one of `tempfile`'s folders would stay its owner's alone."""
+    folder = out.with_name(f".rampgap-{token_hex(4)}")
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
 
 
 def check_destination(out: Path, overwrite: bool) -> Format:
