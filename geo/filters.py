@@ -23,7 +23,8 @@ def rows_where(layer: GeoDataFrame, condition: str) -> GeoDataFrame:
         types = dict.fromkeys(fields, "NUMERIC COLLATE NOCASE")
         fields.to_sql("layer", database, index_label="_row", dtype=types)
         try:
-            rows = database.execute(f"SELECT _row FROM layer WHERE ({strict})").fetchall()
+            # The user's own SQL, on a throwaway copy of their layer.
+            rows = database.execute(f"SELECT _row FROM layer WHERE ({strict})").fetchall()  # nosec B608
         except sqlite3.Error as error:
             raise InputError(
                 f'The filter "{condition}" cannot be applied ({error}); write it like '

@@ -111,15 +111,15 @@ def _sites(xy: Floats) -> Ints:
 
 def _windows(marks: pd.DataFrame, most: int) -> pd.DataFrame:
     """Marks that no earlier window covers, each with the middle of a window of its own."""
-    random = np.random.default_rng(0)
-    taught = marks[marks["label"] != UNSURE].sample(frac=1, random_state=random)
+    rng = np.random.default_rng(0)
+    taught = marks[marks["label"] != UNSURE].sample(frac=1, random_state=rng)
     middles: dict[str, list[float]] = {}
     windows = []
     for mark in taught.sort_values("rank", kind="stable").itertuples():
         earlier = middles.setdefault(mark.panorama, [])
         if all(abs(_turn(mark.x - middle)) > 0.4 * _WINDOW for middle in earlier):
             # Off centre, or the model would learn to look at the middle.
-            earlier.append((mark.x + random.uniform(-0.3, 0.3) * _WINDOW) % 1)
+            earlier.append((mark.x + rng.uniform(-0.3, 0.3) * _WINDOW) % 1)
             windows.append((mark.panorama, earlier[-1], mark.lon, mark.lat))
         if len(windows) == most:
             break

@@ -10,7 +10,7 @@ import pandas as pd
 from ...errors import InputError
 from ...model.pictures import SETTLES, UNSURE
 from ...model.records import MISSING_RAMP, RAMP
-from ...model.registry import model_path
+from ...model.registry import check_new_model, model_path
 from ...model.settings import read_settings
 from ...progress import Progress, silent
 from ..evidence import Band
@@ -45,13 +45,12 @@ def train_on_city(
     weights. At most `pictures` views are learnt from.
     """
     out = Path(out)
-    _check_new(out)
+    check_new_model(out)
     old_path = model_path("default" if start == BACKBONE else start)
     settings = read_settings(old_path)
     if settings.plain_width or settings.context != "default":
         raise InputError(f"{start} is no street model of the default form; start from another.")
     examples, places, origin = gather(survey, inventory, sidewalk, url, pictures, progress)
-    out.parent.mkdir(parents=True, exist_ok=True)
 
     from ...model.weights_file import load_model
     from .trial import run_trial
@@ -62,7 +61,7 @@ def train_on_city(
     )
     trained_on = origin if afresh else f"{settings.trained_on.rstrip('.')}; then {origin}"
     named = replace(trial.model.settings, name=out.stem, trained_on=trained_on)
-    _check_new(out)
+    check_new_model(out)
     replace(trial.model, settings=named).save(out)
     return Outcome(out, places, len(examples), trial.comparisons)
 
@@ -122,13 +121,6 @@ def _check_enough(labels: Sequence[str], all_ramps: bool) -> None:
         f"training needs {FEWEST_OF_A_KIND} confirmed and {FEWEST_OF_A_KIND} rejected findings, "
         "or as many ramps and missing ramps."
     )
-
-
-def _check_new(out: Path) -> None:
-    if out.suffix.lower() != ".safetensors":
-        raise InputError(f"A model is a .safetensors file; write {out.stem}.safetensors instead.")
-    if out.exists():
-        raise InputError(f"{out} exists, and a model is never overwritten; choose a new name.")
 
 
 def _stored(survey: Survey, panoramas: Sequence[str]) -> Iterator[tuple[str, Band]]:
