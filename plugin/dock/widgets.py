@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
@@ -125,11 +125,24 @@ def ask_for_new_file(
     dialog.setDefaultSuffix(next(iter(formats)))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
     dialog.selectFile(name)
-    if not dialog.exec():
-        return ""
-    path = dialog.selectedFiles()[0]
-    settings.remember("folder", str(Path(path).parent))
+    path = _name_from(dialog, formats, confirm)
+    dialog.deleteLater()  # Left to the garbage collector, it could vanish under Qt's hands.
+    if path:
+        settings.remember("folder", str(Path(path).parent))
     return path
+
+
+def _name_from(dialog: QFileDialog, suffixes: Container[str], confirm: bool) -> str:
+    """To Qt, "St. Paul" has its suffix. Add ours, and ask again if that file exists."""
+    while dialog.exec():
+        typed = dialog.selectedFiles()[0]
+        if Path(typed).suffix[1:].lower() in suffixes:
+            return typed
+        whole = f"{typed}.{dialog.defaultSuffix()}"
+        if not (confirm and Path(whole).exists()):
+            return whole
+        dialog.selectFile(whole)
+    return ""
 
 
 def usual_folder() -> Path:

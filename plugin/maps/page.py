@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import tempfile
+import uuid
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -167,9 +168,12 @@ def write_pdf(
     settings.textRenderFormat = Qgis.TextRenderFormat.AlwaysText  # for search and screen readers
     settings.appendGeoreference = settings.exportMetadata = False
     settings.dpi = 200
+    # Not in a temporary folder: on Windows the file would keep that folder's owner-only rights.
+    draft = Path(out).with_name(f".rampgap-{uuid.uuid4().hex}.pdf")
     try:
-        with tempfile.TemporaryDirectory(dir=Path(out).parent) as folder:
-            draft = Path(folder) / "draft.pdf"
+        with ExitStack() as tidying:
+            draft.touch()
+            tidying.callback(draft.unlink, missing_ok=True)
             result = export(str(draft), settings)
             if feedback is not None and feedback.isCanceled():
                 raise CancelledError

@@ -105,8 +105,10 @@ def name_file(path):
     yield lambda: isinstance(QApplication.activeModalWidget(), QFileDialog)
     dialog = QApplication.activeModalWidget()
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    answers = []
+    dialog.finished.connect(answers.append)
     QTimer.singleShot(0, dialog.accept)
-    yield lambda: QApplication.activeModalWidget() is not dialog
+    yield lambda: answers
     yield pause(0.1)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsProject, QgsVectorLayer
 from qgis.gui import QgsProcessingAlgorithmDialogBase
+from qgis.PyQt.QtWidgets import QApplication
 from qgis.utils import iface
 
 from support.desktop import (
@@ -155,14 +156,24 @@ def train(dock):
 
 
 def hand_over(dock):
-    for text, name in (("Map as PDF…", "map"), ("Crew sheets…", "crew"), ("Export…", "list")):
+    for text, name in (("Map as PDF…", "St. Paul"), ("Crew sheets…", "crew"), ("Export…", "list")):
         yield from click(dock, text)
         yield from name_file(FOLDER / name)
         yield from finish(dock)
     screenshot("exported")
-    assert (FOLDER / "map.pdf").read_bytes().startswith(b"%PDF")
+    assert (FOLDER / "St. Paul.pdf").read_bytes().startswith(b"%PDF")
     assert (FOLDER / "crew.pdf").read_bytes().startswith(b"%PDF")
     assert "xl/workbook.xml" in zipfile.ZipFile(FOLDER / "list.xlsx").namelist()
+
+    (FOLDER / "St. Paul.pdf").write_text("old")
+    yield from click(dock, "Map as PDF…")
+    yield from name_file(FOLDER / "St. Paul")
+    yield QApplication.activeModalWidget  # It asks again, now under the whole name.
+    QApplication.activeModalWidget().reject()
+    yield pause()
+    assert not dock.runner.running
+    assert (FOLDER / "St. Paul.pdf").read_text() == "old"
+
     yield from click(dock, "Edit layout")
     yield iface.openLayoutDesigners
     iface.openLayoutDesigners()[0].close()
