@@ -29,6 +29,10 @@ class Canvas:
     """The band's pixel row at which it starts."""
     wraps: bool = False
 
+    @property
+    def width(self) -> int:
+        return self.pixels.shape[2]
+
     def cell_centres(self) -> tuple[Array, Array]:
         """Where each cell lies in the original picture."""
         rows, columns = self.inside.shape
@@ -84,7 +88,7 @@ def band_canvas(image: Image.Image, camera: Camera, band: Band, warp: Warp = UNW
 
     x, y = band_to_picture(*_centres(band.columns, band.rows, CELL))
     inside = (abs(x - 0.5) <= 0.5) & (abs(y - 0.5) <= 0.5)
-    rows, columns = _span(inside.any(axis=1)), _span(inside.any(axis=0))
+    rows, columns = _span(inside.sum(axis=1)), _span(inside.sum(axis=0))
     inside = inside[rows, columns]
     left, top = columns.start * CELL, rows.start * CELL
 

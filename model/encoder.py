@@ -51,6 +51,10 @@ class Encoder:
             self._fill(jobs)
         return features
 
+    def traced(self, pixels: Tensor, inside: Tensor) -> Tensor:
+        """One tile's features, through which gradients can flow back to the pixels."""
+        return self._backbone(standardise(pixels.to(self.device.place))[None], inside)[0]
+
     def _fill(self, jobs: list[tuple[Tensor, Tensor, Tensor]]) -> None:
         while jobs:
             sources, parts, targets = zip(*jobs[: self._batch], strict=True)

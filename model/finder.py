@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor
 
 from . import paper
-from .cameras import Camera, Sphere
+from .cameras import Camera, Sphere, View
 from .canvas import Canvas, band_canvas, plain_canvas
 from .decoding import PANORAMA_WIDTH, decode_through
 from .devices import Device, choose_device
@@ -89,12 +89,15 @@ class ModelFinder:
         return decode_for(self.settings, picture, camera, self.info.image_width)
 
     def read(self, prepared: Sequence[Decoded]) -> list[Reading]:
+        return [self._reading(*pair) for pair in zip(prepared, self.heats(prepared), strict=True)]
+
+    def heats(self, prepared: Sequence[Decoded]) -> list[Heat]:
         features = self._encoder.encode(
             [(one.canvas.pixels, one.canvas.inside) for one in prepared]
         )
-        return [self._reading(*pair) for pair in zip(prepared, features, strict=True)]
+        return [self._heat(*pair) for pair in zip(prepared, features, strict=True)]
 
-    def _reading(self, decoded: Decoded, features: Tensor) -> Reading:
+    def _heat(self, decoded: Decoded, features: Tensor) -> Heat:
         canvas, device = decoded.canvas, self._encoder.device
         heat = heat_of(self._networks, decoded, features, device)
         if self._rampnet and decoded.camera:
@@ -102,10 +105,13 @@ class ModelFinder:
             candidates = torch.maximum(maps[RAMP], maps[MISSING_RAMP]) * canvas.inside
             ramps = self._rampnet.heat(decoded.image, decoded.camera, canvas, candidates)
             heat = replace(heat, detected=heat.detected | {RAMP: ramps})
+        return heat
+
+    def _reading(self, decoded: Decoded, heat: Heat) -> Reading:
         left, top, right, bottom = decoded.extent
         found = [
             replace(one, x=left + one.x * (right - left), y=top + one.y * (bottom - top))
-            for one in sightings(heat, canvas, self.settings)
+            for one in sightings(heat, decoded.canvas, self.settings)
         ]
         return Reading(found, _context_map(heat.context, decoded), decoded.band_extent)
 
@@ -117,6 +123,8 @@ def decode_for(
     image = decode_through(picture, camera, settings.plain_width, width)
     if camera is None:
         return Decoded(image, None, plain_canvas(image, settings.plain_width))
+    if isinstance(camera, View):
+        camera = replace(camera, aspect=image.width / image.height)
     return Decoded(image, camera, band_canvas(image, camera, settings.band))
 
 
@@ -130,7 +138,12 @@ def heat_of(networks: Networks, decoded: Decoded, features: Tensor, device: Devi
     appearance = appearance.float() - networks.appearance_mean @ networks.appearance_axes
     if isinstance(networks.context, paper.PaperNetwork):
         wide = paper_canvas(decoded)
-        heat = networks.context.heat_map(paper.to_yuv(wide.pixels.to(device.place)), wide.wraps)
+        image = paper.to_yuv(wide.pixels.to(device.place))
+        if networks.slides:
+            with device.autocast():
+                heat = networks.context.sliding_window(image)
+        else:
+            heat = networks.context.heat_map(image, wide.wraps)
         context = wide.read(heat.cpu(), *canvas.cell_centres())
     else:
         with device.autocast():

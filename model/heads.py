@@ -1,23 +1,31 @@
 """The small convolutional networks that read the backbone's features."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+_WIDTH = 64
+_DILATIONS = (1, 2, 3)
+_FEATURE_DROPOUT = 0.4
 
 
 class Head(nn.Module):
     """Fully convolutional, so that a window in training and a whole band in a scan agree."""
 
-    def __init__(self, features: int, outputs: int, width: int, dilations: tuple[int, ...]) -> None:
+    def __init__(self, features: int, biases: Sequence[float]) -> None:
+        """`biases` are the logits that its outputs start from."""
         super().__init__()
-        self.reach = sum(dilations)
-        self.reduce = nn.Linear(features, width)
+        self.reach = sum(_DILATIONS)
+        self.reduce = nn.Linear(features, _WIDTH)
         self.dropout = nn.Dropout2d(0.1)
-        self.layers = nn.ModuleList(nn.Conv2d(width, width, 3, dilation=d) for d in dilations)
-        self.score = nn.Conv2d(width, outputs, 1)
+        self.layers = nn.ModuleList(nn.Conv2d(_WIDTH, _WIDTH, 3) for _ in _DILATIONS)
+        self.score = nn.Conv2d(_WIDTH, len(biases), 1)
+        self.score.bias = nn.Parameter(torch.tensor(biases))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, features: Tensor, *, padded: bool = True, wraps: bool = False) -> Tensor:
+    def forward(self, features: Tensor, wraps: bool = False, *, padded: bool = True) -> Tensor:
         """[n, rows, columns, features] to logits [n, outputs, rows, columns].
 
         Unless `padded`, the result is `reach` cells smaller on every side.
@@ -27,10 +35,12 @@ class Head(nn.Module):
             return self(torch.cat(ends, dim=2))[..., self.reach : -self.reach]
         # Cells outside the picture hold zeros, and stay zero as padding does.
         inside = features[..., :8].any(-1)[:, None]
+        if self.training:
+            features = features * F.dropout(torch.ones_like(features[:, :1, :1]), _FEATURE_DROPOUT)
         hidden = self.dropout(F.gelu(self.reduce(features)).permute(0, 3, 1, 2)) * inside
-        for layer in self.layers:
-            step = layer.dilation[0]
-            change = F.conv2d(hidden, layer.weight, layer.bias, 1, step * padded, step)
+        for layer, step in zip(self.layers, _DILATIONS, strict=True):
+            weight, bias = layer.parameters()
+            change = F.conv2d(hidden, weight, bias, 1, step * padded, step)
             if not padded:
                 hidden, inside = (maps[..., step:-step, step:-step] for maps in (hidden, inside))
             hidden = (F.gelu(change) + hidden) * inside

@@ -82,7 +82,7 @@ class PaperNetwork(nn.Module):
                 masked = line.clone()
                 masked[..., hole, hole] = 0
                 scores = torch.cat([self(batch).softmax(1)[:, 0] for batch in masked.split(16)])
-                heat[row] = torch.maximum(heat[row], scores)
+                heat[row] = torch.maximum(heat[row], scores.float())
         return _enlarge(heat, image)
 
     def _by_fft(self, features: Tensor) -> Tensor:

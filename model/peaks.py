@@ -38,12 +38,17 @@ def calibrated(raw: Tensor, settings: Settings, label: str) -> Tensor:
 def score_maps(heat: Heat, settings: Settings, wraps: bool) -> dict[str, Tensor]:
     """The probability of each label in each cell."""
     maps = {label: calibrated(heat.detected[label], settings, label) for label in DETECTED}
-    taken = _spread(maps[RAMP], *_VETO_REACH, wraps)
-    if settings.context == "paper":
-        taken = (taken >= settings.thresholds[RAMP]).float()
-    share = settings.direct_share
-    missing = (heat.context * (1 - taken)) ** (1 - share) * heat.detected[MISSING_RAMP] ** share
+    by_context, share = heat.context * undetected(heat, settings, wraps), settings.direct_share
+    missing = by_context ** (1 - share) * heat.detected[MISSING_RAMP] ** share
     return maps | {MISSING_RAMP: calibrated(missing, settings, MISSING_RAMP)}
+
+
+def undetected(heat: Heat, settings: Settings, wraps: bool) -> Tensor:
+    """How free of detected ramps each cell is; in the paper's forms, 0 or 1."""
+    taken = _spread(calibrated(heat.detected[RAMP], settings, RAMP), *_VETO_REACH, wraps)
+    if settings.context != "default":
+        taken = (taken >= settings.thresholds[RAMP]).float()
+    return (1 - taken) ** 2  # A faint ramp is reason enough for doubt.
 
 
 def sightings(heat: Heat, canvas: Canvas, settings: Settings) -> list[Sighting]:

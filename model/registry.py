@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
-from ..errors import ModelError
+from ..errors import InputError, ModelError
 from .decoding import PANORAMA_WIDTH
 from .records import ModelInfo
 from .settings import read_settings
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 NAMED = {
     "default": Path(__file__).parent / "weights" / "default.safetensors",
     "paper": user_data_path("rampgap", appauthor=False) / "paper.safetensors",
+    "base": user_data_path("rampgap", appauthor=False) / "base.safetensors",
 }
 RAMPNET_WIDTH = 4096
 
@@ -25,11 +26,19 @@ def model_path(model: str | Path) -> Path:
     path = NAMED.get(str(model), Path(model))
     if path.is_file():
         return path
-    if model == "paper":
+    if model in ("paper", "base"):
         raise ModelError(
-            "The paper's network ships without weights; run `rampgap train --model paper` first."
+            f"The paper's networks ship without weights; run `rampgap train --model {model}` first."
         )
     raise ModelError(f"There is no model '{model}'; give `default`, `paper` or a model file.")
+
+
+def check_new_model(out: Path) -> None:
+    if out.suffix.lower() != ".safetensors":
+        raise InputError(f"A model is a .safetensors file; write {out.stem}.safetensors instead.")
+    if out.exists():
+        raise InputError(f"{out} exists, and a model is never overwritten; choose a new name.")
+    out.parent.mkdir(parents=True, exist_ok=True)
 
 
 def model_info(model: str | Path = "default", detector: str | Path | None = None) -> ModelInfo:

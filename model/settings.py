@@ -21,7 +21,9 @@ class Settings:
     name: str
     trained_on: str
     context: str = "default"
-    """The form of the context network: `default` or `paper`."""
+    """The form of the context network: `default`, or the paper's `paper` (SFC) or `base`."""
+    areas: tuple[str, ...] = ()
+    """The areas that it learnt from, in which it must not be scored."""
     band: Band = field(default_factory=Band)
     layers: tuple[int, ...] = (8, 10)
     plain_width: int = 0
@@ -49,9 +51,8 @@ def read_settings(path: Path) -> Settings:
         if int(metadata["rampgap_format"]) > FORMAT:
             raise ModelError(f"{path} was made by a newer RampGap; upgrade RampGap to use it.")
         values = json.loads(metadata["settings"])
-        return Settings(
-            **values | {"band": Band(**values["band"]), "layers": tuple(values["layers"])}
-        )
+        lists = {name: tuple(values.get(name, ())) for name in ("layers", "areas")}
+        return Settings(**values | lists | {"band": Band(**values["band"])})
     except (KeyError, TypeError, ValueError) as error:
         raise ModelError(
             f"{path} is not a RampGap model; choose a file made by `rampgap train`."

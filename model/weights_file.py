@@ -25,11 +25,11 @@ class Networks(nn.Module):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         features = WIDTH * len(settings.layers)
-        self.detector = Head(features, len(DETECTED), 64, (1, 2, 3))
-        nn.init.constant_(self.detector.score.bias, -4.0)  # Nearly every cell is background.
+        self.detector = Head(features, [-4.0] * len(DETECTED))  # Nearly every cell is background.
         self.context = (
-            PaperNetwork() if settings.context == "paper" else Head(features, 2, 64, (1, 2, 3))
+            Head(features, [-1.0, 1.0]) if settings.context == "default" else PaperNetwork()
         )
+        self.slides = settings.context == "base"
         self.register_buffer("appearance_mean", torch.zeros(features))
         self.register_buffer("appearance_axes", torch.zeros(features, APPEARANCE))
         self.eval()

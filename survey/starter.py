@@ -1,11 +1,25 @@
 """What the shipped weights learn from: the starter data, and rendered streets."""
 
 from functools import partial
+from pathlib import Path
 
 from ..imagery.town import DEMO_SEED, TownOptions, jpeg, make_town, marks
 from ..model.cameras import Sphere
+from ..model.devices import choose_device
 from ..model.pictures import UNSURE, Mark, Picture
 from ..model.records import MISSING_RAMP, OCCLUSION, RAMP
+from ..model.settings import Settings
+from ..model.training.folds import CrossValidation
+from ..model.training.starter_data import FOLDS, StarterData
+from ..model.training.workshop import Recipe, Workshop
+from ..progress import Progress
+
+SETTINGS = Settings(
+    "RampGap starter",
+    "Google Street View pictures of Seattle, Riverdale (Illinois) and Oradell (New Jersey), as "
+    "published for research, with labels by Project Sidewalk's auditors and model-labelled ones; "
+    "22 model-labelled panoramas from the US, Amsterdam and Strasbourg; and rendered streets",
+)
 
 _TOWNS = 24
 _FARTHEST_M = 24.0
@@ -26,3 +40,13 @@ def rendered_pictures() -> list[Picture]:
             name, load = f"rendered/{seed}/{view.name}", partial(jpeg, town, view)
             pictures.append(Picture(name, load, Sphere(), tuple(found), rendered=True))
     return pictures
+
+
+def starter_folds(
+    data: StarterData, work: Path | None, device: str | None, progress: Progress
+) -> CrossValidation:
+    """`work` is a folder for checkpoints, from which a stopped run goes on."""
+    pictures = [*data.pictures, *rendered_pictures()]
+    features = work / "features" if work else None
+    workshop = Workshop(pictures, SETTINGS, Recipe(), choose_device(device), progress, features)
+    return CrossValidation(workshop, FOLDS, data.audited, work)

@@ -1,6 +1,6 @@
 """Findings matched to labels, and the figures that follow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from ..cameras import View, angles_between
+from ..cameras import Camera, View, angles_between
 from ..pictures import UNSURE, Mark, Picture
 from ..records import Sighting
 
@@ -29,15 +29,15 @@ class Matches:
     """How many there are to find in each picture."""
 
     def figures(self, weights: NDArray[np.float64] | None = None) -> pd.Series:
-        """Average precision, and precision and recall of what is flagged. Weights are by picture."""
+        """Average precision, and precision and recall of what is flagged; weights by picture."""
         weights = np.ones(len(self.labels)) if weights is None else weights
         counted = weights[self.pictures]
-        found, wanted = counted * self.hits, max(weights @ self.labels, 1)
+        found, wanted = counted * self.hits, max(float(weights @ self.labels), 1)
         precision = found.cumsum() / np.maximum(counted.cumsum(), 1)
         return pd.Series(
             {
                 "ap": found @ precision / wanted,
-                "precision": found @ self.flagged / max(counted @ self.flagged, 1),
+                "precision": found @ self.flagged / max(float(counted @ self.flagged), 1),
                 "recall": found @ self.flagged / wanted,
             }
         )
@@ -65,11 +65,10 @@ def match(
     """
     rows, labels = [], []
     for index, (picture, found) in enumerate(zip(pictures, findings, strict=True)):
-        angles = _angles_in(picture)
         ours = sorted((one for one in found if one.label == label), key=lambda one: -one.score)
-        places = _merged(angles([mark for mark in picture.marks if mark.label == label]))
-        to_places = angles_between(angles(ours), places)
-        near_marks = angles_between(angles(ours), angles(picture.marks)) <= degrees
+        angles = _angles(picture, ours)
+        to_places = angles_between(angles, places(picture, label))
+        near_marks = angles_between(angles, _angles(picture, picture.marks)) <= degrees
         unsure = np.array([mark.label == UNSURE for mark in picture.marks], dtype=bool)
         labels.append(to_places.shape[1])
         for one, distances, near in zip(ours, to_places, near_marks, strict=True):
@@ -86,15 +85,18 @@ def match(
 Angles = tuple[NDArray[np.floating], NDArray[np.floating]]
 
 
-def _angles_in(picture: Picture) -> Callable[[Sequence[Mark | Sighting]], Angles]:
-    camera = picture.camera or _PLAIN_PHOTO
-    return lambda points: camera.to_angles(
-        np.array([point.x for point in points]), np.array([point.y for point in points])
-    )
+def camera_of(picture: Picture) -> Camera:
+    return picture.camera or _PLAIN_PHOTO
 
 
-def _merged(marks: Angles) -> Angles:
-    """Two auditors often marked the same spot."""
+def _angles(picture: Picture, points: Sequence[Mark | Sighting]) -> Angles:
+    x, y = np.array([point.x for point in points]), np.array([point.y for point in points])
+    return camera_of(picture).to_angles(x, y)
+
+
+def places(picture: Picture, label: str) -> Angles:
+    """Its marks of one kind, with close ones merged: two auditors often marked the same spot."""
+    marks = _angles(picture, [mark for mark in picture.marks if mark.label == label])
     if len(marks[0]) < 2:
         return marks
     _, groups = connected_components(angles_between(marks, marks) <= SAME_LABEL_DEGREES)

@@ -13,41 +13,41 @@ from ..canvas import Warp
 _LUMA = torch.tensor([0.299, 0.587, 0.114])[:, None, None]
 
 
-def random_warp(random: np.random.Generator, *, flip: bool, wraps: bool) -> Warp:
+def random_warp(rng: np.random.Generator, *, flip: bool, wraps: bool) -> Warp:
     return Warp(
         flip=flip,
-        zoom=1.0 if wraps else float(np.exp(random.uniform(-0.3, 0.25))),
-        height=float(np.exp(random.uniform(-0.15, 0.15))),
-        pitch=random.normal(0, 1.0),
-        roll=random.normal(0, 1.5 if wraps else 3.0),
-        turn=random.uniform(-180, 180) if wraps else random.uniform(-2, 2),
+        zoom=1.0 if wraps else float(np.exp(rng.uniform(-0.3, 0.25))),
+        height=float(np.exp(rng.uniform(-0.15, 0.15))),
+        pitch=rng.normal(0, 1.0),
+        roll=rng.normal(0, 1.5 if wraps else 3.0),
+        turn=rng.uniform(-180, 180) if wraps else rng.uniform(-2, 2),
     )
 
 
-def relight(pixels: Tensor, random: np.random.Generator) -> Tensor:
+def relight(pixels: Tensor, rng: np.random.Generator) -> Tensor:
     """Vary exposure, colour, shade, sharpness and compression of RGB from 0 to 1."""
     grey = (pixels * _LUMA).sum(0)
     # Grey pictures keep the detector from leaning on the yellow of American warning pads.
-    saturation = 0.1 if random.random() < 0.15 else random.uniform(0.6, 1.3)
+    saturation = 0.1 if rng.random() < 0.15 else rng.uniform(0.6, 1.3)
     pixels = grey + (pixels - grey) * saturation
-    gains = np.exp(random.normal(0, 0.04, 3) + random.uniform(-0.35, 0.2))
+    gains = np.exp(rng.normal(0, 0.04, 3) + rng.uniform(-0.35, 0.2))
     pixels = pixels * torch.from_numpy(gains).float()[:, None, None]
-    if random.random() < 0.3:
-        pixels = pixels * _shade(pixels.shape[1], pixels.shape[2], random)
-    pixels = pixels.clamp(0, 1) ** float(np.exp(random.uniform(-0.3, 0.3)))
-    return _degrade(pixels, random) if random.random() < 0.6 else pixels
+    if rng.random() < 0.3:
+        pixels = pixels * _shade(pixels.shape[1], pixels.shape[2], rng)
+    pixels = pixels.clamp(0, 1) ** float(np.exp(rng.uniform(-0.3, 0.3)))
+    return _degrade(pixels, rng) if rng.random() < 0.6 else pixels
 
 
-def _shade(height: int, width: int, random: np.random.Generator) -> Tensor:
-    noise = torch.from_numpy(random.normal(size=(1, 1, height // 40 + 2, width // 140 + 2)))
+def _shade(height: int, width: int, rng: np.random.Generator) -> Tensor:
+    noise = torch.from_numpy(rng.normal(size=(1, 1, height // 40 + 2, width // 140 + 2)))
     patches = F.interpolate(noise.float(), (height, width), mode="bicubic")[0]
-    return 1 - random.uniform(0.3, 0.65) * torch.sigmoid(12 * patches)
+    return 1 - rng.uniform(0.3, 0.65) * torch.sigmoid(12 * patches)
 
 
-def _degrade(pixels: Tensor, random: np.random.Generator) -> Tensor:
+def _degrade(pixels: Tensor, rng: np.random.Generator) -> Tensor:
     image = Image.fromarray((pixels * 255).byte().permute(1, 2, 0).numpy())
-    shrink = random.uniform(0.65, 1.0)
+    shrink = rng.uniform(0.65, 1.0)
     small = image.resize((round(image.width * shrink), round(image.height * shrink)))
-    small.save(file := io.BytesIO(), "JPEG", quality=int(random.integers(45, 95)))
+    small.save(file := io.BytesIO(), "JPEG", quality=int(rng.integers(45, 95)))
     blurred = np.array(Image.open(file).resize(image.size, Image.Resampling.BILINEAR))
     return torch.from_numpy(blurred).permute(2, 0, 1) / 255

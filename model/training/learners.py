@@ -12,13 +12,14 @@ from .. import paper
 from ..backbone import MEAN
 from ..band import CELL
 from ..devices import Device
-from ..encoder import Encoder
 from ..heads import Head
-from .pairs import Pair
-from .scenes import Box, Scene, Spot, Stage
+from .pairs import Pair, apart
+from .scenes import Box, Scene, Spot, Stage, window
+from .store import Store
+from .windows import Windows
 
-_MASKS_APART = 9
-"""Cells between two masks that share a pass through the backbone: out of each other's window."""
+_MASK_COLOUR = torch.tensor(MEAN).mul(255).round().byte()[:, None, None]
+"""Zero once standardised, as the paper's mask is."""
 
 
 @dataclass
@@ -27,14 +28,13 @@ class HeadLearner:
 
     stage: Stage
     network: Head
-    encoder: Encoder
+    store: Store
     features: Mapping[Scene, Tensor]
-    learning_rate: float = 1e-3
 
     def pairs(self, scene: Scene, spots: Sequence[Spot]) -> list[Pair]:
         passes: list[list[Spot]] = []
         for spot in spots:
-            free = next((group for group in passes if all(_apart(spot, s) for s in group)), None)
+            free = next((group for group in passes if all(apart(spot, s) for s in group)), None)
             if free is None:
                 passes.append(free := [])
             free.append(spot)
@@ -49,30 +49,46 @@ class HeadLearner:
         return pairs
 
     def logits(self, inputs: Tensor) -> Tensor:
-        inputs = inputs.to(self.encoder.device.training_precision)
+        inputs = inputs.to(self.store.encoder.device.training_precision)
         return self.network(inputs, padded=False).flatten(1)
+
+    def windows(self, scenes: Sequence[Scene], labels: tuple[str, ...]) -> Windows:
+        def odds(features: Tensor, wraps: bool) -> Tensor:
+            return -self.network(features, wraps).diff(dim=1)
+
+        return Windows(odds, [labels], self.features, scenes, self.store.encoder.device)
 
     @torch.no_grad()
     def heat(self, scene: Scene) -> Tensor:
-        device = self.encoder.device
+        device = self.store.encoder.device
         features = self.features[scene][None].to(device.place, device.training_precision)
         with device.autocast():
             return self.network(features, wraps=scene.wraps)[0].float().softmax(0)[0].cpu()
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.network.parameters(), self.learning_rate, weight_decay=0.1)
+    def sensitivity(self, pair: Pair) -> Tensor:
+        scene, (left, top, right, bottom) = pair.scene, pair.spot.box
+        pixels = (scene.pixels / 255).requires_grad_()
+        features = self.store.encoder.traced(pixels, scene.inside)
+        with self.store.encoder.device.autocast():
+            logits = self.logits(self._window(features, scene, pair.spot)[None])
+        side = (2 * self.network.reach + 1) * CELL
+        corner = round((top + bottom - side) / 2), round((left + right - side) / 2)
+        return window(_gradient(logits, pixels), *corner, side, side, scene.wraps)
+
+    def optimiser(self, rate: float) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(self.network.parameters(), rate, weight_decay=0.1)
 
     def _masked_features(self, scene: Scene, boxes: Sequence[Box]) -> Tensor:
-        pixels = scene.pixels / 255
+        pixels = scene.pixels.clone()
         for box in boxes:
-            # The mean colour is zero once standardised, as the paper's mask is.
-            pixels[_region(box)] = torch.tensor(MEAN)[:, None, None]
+            pixels[_region(box)] = _MASK_COLOUR
         features = self.features[scene].clone()
-        for tile in self.encoder.tiles(scene.inside.shape[1]):
+        for tile in self.store.encoder.tiles(scene.inside.shape[1]):
             start, stop = tile.start * CELL, tile.stop * CELL
             if any(box[0] < stop and box[2] > start for box in boxes):
-                canvas = pixels[..., start:stop], scene.inside[:, tile]
-                features[:, tile] = self.encoder.encode([canvas])[0]
+                features[:, tile] = self.store.features(
+                    pixels[..., start:stop], scene.inside[:, tile]
+                )
         return features
 
     def _window(self, features: Tensor, scene: Scene, spot: Spot) -> Tensor:
@@ -85,22 +101,12 @@ def _both(masked: Tensor, cut: partial[Tensor], features: Tensor) -> Tensor:
     return torch.stack([masked, cut(features)])
 
 
-def window(cells: Tensor, top: int, left: int, rows: int, columns: int, wraps: bool) -> Tensor:
-    """A copy of part of [rows, columns, ...], with zeros for what lies outside."""
-    height, width = cells.shape[:2]
-    strip = cells[max(top, 0) : top + rows]
-    result = cells.new_zeros(rows, columns, *cells.shape[2:])
-    target = result[max(-top, 0) : height - top]
-    if wraps:
-        target[:] = strip[:, torch.arange(left, left + columns) % width]
-    else:
-        target[:, max(-left, 0) : width - left] = strip[:, max(left, 0) : left + columns]
-    return result
-
-
 @dataclass
 class PaperLearner:
-    """The paper's form: YUV crops of 224 pixels, scaled so that the object is 55 wide."""
+    """The paper's form: YUV crops of 224 pixels, scaled so that the object is 55 wide.
+
+    Half of them are flipped.
+    """
 
     stage: Stage
     network: paper.PaperNetwork
@@ -116,8 +122,12 @@ class PaperLearner:
         image = paper.to_yuv(scene.pixels.to(self.device.place))
         return F.max_pool2d(self.network.heat_map(image, scene.wraps)[None], CELL)[0].cpu()
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        return torch.optim.Adadelta(self.network.parameters(), rho=0.95, eps=1e-8)
+    def sensitivity(self, pair: Pair) -> Tensor:
+        crop = pair.inputs()[1].requires_grad_()
+        return _gradient(self.logits(crop[None].to(self.device.place)), crop)
+
+    def optimiser(self, rate: float) -> torch.optim.Optimizer:
+        return torch.optim.Adadelta(self.network.parameters(), rate, rho=0.95, eps=1e-8)
 
 
 def _crops(scene: Scene, spot: Spot) -> Tensor:
@@ -132,13 +142,14 @@ def _crops(scene: Scene, spot: Spot) -> Tensor:
     x0, x1 = ((x - spot.x) * scale + paper.CROP / 2 for x in (left, right))
     y0, y1 = ((y - spot.y) * scale + paper.CROP / 2 for y in (top, bottom))
     masked[_region((x0, y0, x1, y1))] = 0
-    return torch.stack([masked, unmasked])
+    both = torch.stack([masked, unmasked])
+    return both.flip(-1) if torch.rand(()) < 0.5 else both
+
+
+def _gradient(logits: Tensor, pixels: Tensor) -> Tensor:
+    return torch.autograd.grad(logits[0, 0] - logits[0, 1], pixels)[0].norm(dim=0)
 
 
 def _region(box: Box) -> tuple[slice, slice, slice]:
     left, top, right, bottom = (max(round(edge), 0) for edge in box)
     return slice(None), slice(top, bottom), slice(left, right)
-
-
-def _apart(a: Spot, b: Spot) -> bool:
-    return max(abs(a.x - b.x), abs(a.y - b.y)) >= _MASKS_APART * CELL

@@ -13,9 +13,10 @@ from torch.nn import functional as F
 from ...progress import Progress, silent
 from ..band import CELL
 from ..pictures import BACKGROUND, NOT_MISSING, NOT_RAMP, OBJECTS, UNSURE
-from .scenes import Box, Scene, Spot, Stage
+from .scenes import Box, Scene, Spot, Stage, shows
 
 MAX_OVERLAP = 0.2
+_MASKS_APART = 7 * CELL
 _KEEP_OFF = (*OBJECTS, UNSURE, NOT_MISSING, NOT_RAMP)
 
 
@@ -43,25 +44,25 @@ class Learner(Protocol):
     def heat(self, scene: Scene) -> Tensor:
         """That probability for each cell of the unmasked scene."""
 
-    def optimiser(self) -> torch.optim.Optimizer: ...
+    def sensitivity(self, pair: Pair) -> Tensor:
+        """How much each unmasked pixel around the spot moves the output, [height, width]."""
+
+    def optimiser(self, rate: float) -> torch.optim.Optimizer: ...
 
 
 def draw_pairs(
     learner: Learner, scenes: Sequence[Scene], negatives: int, progress: Progress = silent
 ) -> list[Pair]:
-    """Every marked object, each followed by random negatives that reuse its mask."""
-    random = np.random.default_rng(0)
-    chosen = defaultdict(list)
-    for scene in scenes:
-        for spot in _distinct(scene):
-            chosen[scene].append(spot)
-            for _ in range(negatives if spot.label in OBJECTS else 0):
-                if found := _negative_like(spot, scene, scenes, random):
-                    chosen[found[0]].append(found[1])
+    """Every marked object, and random negatives that reuse its mask."""
+    rng = np.random.default_rng(0)
+    hosts = [(scene, marked_spots(scene)) for scene in scenes]
+    positives = [(s, spot) for s, spots in hosts for spot in spots if spot.label in OBJECTS]
+    for scene, spot in positives * negatives:
+        _add_negative_like(spot, scene, hosts, rng)
     pairs = []
-    for done, (scene, spots) in enumerate(chosen.items(), start=1):
+    for done, (scene, spots) in enumerate(hosts, start=1):
         pairs += learner.pairs(scene, spots)
-        progress("Masking", done, len(chosen))
+        progress("Masking", done, len(hosts))
     return pairs
 
 
@@ -85,7 +86,7 @@ def mine_hard_negatives(
     return [pair for scene, spots in hardest.items() for pair in learner.pairs(scene, spots)]
 
 
-def _distinct(scene: Scene) -> list[Spot]:
+def marked_spots(scene: Scene) -> list[Spot]:
     """The marks in view, less those that repeat another."""
     spots: list[Spot] = []
     for spot in scene.spots:
@@ -95,26 +96,32 @@ def _distinct(scene: Scene) -> list[Spot]:
     return spots
 
 
-def _negative_like(
-    positive: Spot, origin: Scene, scenes: Sequence[Scene], random: np.random.Generator
-) -> tuple[Scene, Spot] | None:
-    """The same mask elsewhere; in the band at the same range, so that its size tells nothing."""
+def _add_negative_like(
+    positive: Spot,
+    origin: Scene,
+    hosts: Sequence[tuple[Scene, list[Spot]]],
+    rng: np.random.Generator,
+) -> None:
+    """The same mask elsewhere; in the band at the same range, so that its size tells nothing.
+
+    It goes where it can share a pass through the backbone with the masks already there.
+    """
     for _ in range(20):
-        scene = scenes[random.integers(len(scenes))]
-        x, y = random.uniform(0, 1, 2) * scene.pixels.shape[:0:-1]
+        scene, masks = hosts[int(rng.integers(len(hosts)))]
+        x, y = rng.uniform(0, 1, 2) * scene.pixels.shape[:0:-1]
         if scene.top is not None and origin.top is not None:
             y = positive.y + origin.top - scene.top
         left, top, right, bottom = np.add(positive.box, [x - positive.x, y - positive.y] * 2)
         spot = replace(positive, x=x, y=y, label=BACKGROUND, box=(left, top, right, bottom))
-        if shows(scene, spot) and _overlap(spot.box, scene) <= MAX_OVERLAP:
-            return scene, spot
-    return None
+        free = all(apart(spot, mask) for mask in masks)
+        if free and shows(scene, spot) and _overlap(spot.box, scene) <= MAX_OVERLAP:
+            masks.append(spot)
+            return
 
 
-def shows(scene: Scene, spot: Spot) -> bool:
-    rows, columns = scene.inside.shape
-    row, column = spot.cell
-    return 0 <= row < rows and 0 <= column < columns and bool(scene.inside[row, column])
+def apart(a: Spot, b: Spot) -> bool:
+    """Whether each lies outside the other's window."""
+    return max(abs(a.x - b.x), abs(a.y - b.y)) >= _MASKS_APART
 
 
 def _overlap(box: Box, scene: Scene) -> float:

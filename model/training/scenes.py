@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ..band import CELL, Band
@@ -59,14 +60,14 @@ class Stage:
             camera = picture.camera
             image = decode_through(picture.load(), camera, self.plain_width)
             for copy in range(count):
-                random = np.random.default_rng([index, copy])
+                rng = np.random.default_rng([index, copy])
                 wraps = camera is not None and camera.wraps
-                warp = random_warp(random, flip=copy % 2 == 1, wraps=wraps) if copy else UNWARPED
+                warp = random_warp(rng, flip=copy % 2 == 1, wraps=wraps) if copy else UNWARPED
                 if camera is None:
                     canvas = plain_canvas(image, self.plain_width * warp.zoom, warp.flip)
                 else:
                     canvas = band_canvas(image, camera, self.band, warp)
-                pixels = relight(canvas.pixels, random) if copy else canvas.pixels
+                pixels = relight(canvas.pixels, rng) if copy else canvas.pixels
                 top = canvas.top if camera else None
                 spots = tuple(self._spot(mark, canvas, top) for mark in picture.marks)
                 as_bytes = pixels.mul(255).round().byte()
@@ -87,3 +88,22 @@ class Stage:
         x, y = float(xs[0]), float(ys[0])
         box = (xs.min(), ys.min(), xs.max(), ys.max()) if mark.size else self.box(x, y, top)
         return Spot(x, y, mark.label, box)
+
+
+def shows(scene: Scene, spot: Spot) -> bool:
+    rows, columns = scene.inside.shape
+    row, column = spot.cell
+    return 0 <= row < rows and 0 <= column < columns and bool(scene.inside[row, column])
+
+
+def window(cells: Tensor, top: int, left: int, rows: int, columns: int, wraps: bool) -> Tensor:
+    """A copy of part of [rows, columns, ...], with zeros for what lies outside."""
+    height, width = cells.shape[:2]
+    strip = cells[max(top, 0) : top + rows]
+    result = cells.new_zeros(rows, columns, *cells.shape[2:])
+    target = result[max(-top, 0) : height - top]
+    if wraps:
+        target[:] = strip[:, torch.arange(left, left + columns) % width]
+    else:
+        target[:, max(-left, 0) : width - left] = strip[:, max(left, 0) : left + columns]
+    return result

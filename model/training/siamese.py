@@ -17,23 +17,27 @@ from ..devices import Device
 from ..pictures import BACKGROUND, OBJECTS
 from .pairs import Learner, Pair, mine_hard_negatives
 from .scenes import Scene
+from .windows import Windows
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: int = 8
-    samples: int = 5000
+    epochs: int = 4
+    samples: int = 3200
     """Pairs an epoch, half of them positive."""
-    batch: int = 32
+    batch: int = 16
+    learning_rate: float = 2e-3
     distance_weight: float = 0.5
+    dense_weight: float = 60.0
+    """Of a term that is not the paper's: the cross-entropy in every cell of unmasked windows."""
     positives: tuple[str, ...] = OBJECTS
-    mined_scenes: int = 1000
+    mined_scenes: int = 600
     """Scenes searched for hard negatives between epochs."""
-    mined: int = 300
+    mined: int = 50
     decay: bool = True
-    """Whether the learning rate falls to zero over the epochs."""
+    """Whether the learning rate rises for a tenth of the steps, and then falls to zero."""
     validation: float = 0.0
     """The share of pictures kept back to stop early on."""
     patience: int = 2
@@ -47,31 +51,34 @@ def train_context(
     device: Device,
     progress: Progress = silent,
     checkpoint: Callable[[], None] = lambda: None,
+    windows: Windows | None = None,
 ) -> None:
     """Train `learner.network` in place. `checkpoint` is called when it is the best so far."""
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     names = sorted({scene.picture.name for scene in scenes})
-    kept_back = set(random.permutation(names)[: round(schedule.validation * len(names))])
+    kept_back = set(rng.permutation(names)[: round(schedule.validation * len(names))])
     pairs = [pair for pair in pairs if pair.spot.label in (*schedule.positives, BACKGROUND)]
     validation = [pair for pair in pairs if pair.scene.picture.name in kept_back]
     pairs = [pair for pair in pairs if pair.scene.picture.name not in kept_back]
     searched = [s for s in scenes if s.picture.complete and s.picture.name not in kept_back]
-    network, optimiser = learner.network, learner.optimiser()
+    network, optimiser = learner.network, learner.optimiser(schedule.learning_rate)
     steps = math.ceil(schedule.samples / schedule.batch)
     total = schedule.epochs * steps
     rate = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min(1.0, 2 - 2 * step / total) if schedule.decay else 1.0
+        optimiser, lambda step: _rate((step + 0.5) / total) if schedule.decay else 1.0
     )
     hard: list[Pair] = []
     best_loss, best_epoch, best_weights = math.inf, 0, None
     for epoch in range(schedule.epochs):
         if epoch and schedule.mined:
-            some = [searched[i] for i in random.permutation(len(searched))[: schedule.mined_scenes]]
+            some = [searched[i] for i in rng.permutation(len(searched))[: schedule.mined_scenes]]
             hard += mine_hard_negatives(learner, some, schedule.mined, hard)
         network.train()
-        for step, batch in enumerate(_epoch(pairs, hard, schedule, random), start=1):
+        for step, batch in enumerate(_epoch(pairs, hard, schedule, rng), start=1):
             optimiser.zero_grad()
             siamese_loss(learner, batch, schedule.distance_weight, device).backward()
+            if windows:
+                (schedule.dense_weight * windows.loss()).backward()
             optimiser.step()
             rate.step()
             progress("Training the context network", epoch * steps + step, total)
@@ -116,8 +123,12 @@ def outputs(learner: Learner, batch: Sequence[Pair], device: Device, streams: in
     return torch.stack(results)
 
 
+def _rate(done: float) -> float:
+    return min(10 * done, (1 + math.cos(math.pi * done)) / 2)
+
+
 def _epoch(
-    pairs: Sequence[Pair], hard: Sequence[Pair], schedule: Schedule, random: np.random.Generator
+    pairs: Sequence[Pair], hard: Sequence[Pair], schedule: Schedule, rng: np.random.Generator
 ) -> list[list[Pair]]:
     """Batches in which positives and negatives alternate; half of the negatives are hard ones."""
     positives = [pair for pair in pairs if pair.spot.label != BACKGROUND]
@@ -126,7 +137,7 @@ def _epoch(
         raise ModelError("Training needs marked objects and ground around them; add more labels.")
     turns = (positives, negatives, positives, hard or negatives)
     pools = (turns[index % 4] for index in range(schedule.samples))
-    drawn = [pool[random.integers(len(pool))] for pool in pools]
+    drawn = [pool[int(rng.integers(len(pool)))] for pool in pools]
     return [drawn[at : at + schedule.batch] for at in range(0, len(drawn), schedule.batch)]
 
 

@@ -30,6 +30,10 @@ class StarterData:
     """For each audited picture, the group of nearby views that it is resampled with."""
     model_labelled: list[Picture]
 
+    @property
+    def pictures(self) -> list[Picture]:
+        return [*self.audited, *self.model_labelled]
+
 
 def read_starter_data(folder: Path) -> StarterData:
     if not (folder / "views" / "views.csv").is_file():

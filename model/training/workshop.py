@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -10,7 +11,6 @@ from torch import Tensor
 from ...errors import ModelError
 from ...progress import Progress, silent
 from ..devices import Device, choose_device
-from ..encoder import Encoder
 from ..finder import Decoded, decode_for, heat_of
 from ..heads import Head
 from ..peaks import sightings
@@ -20,9 +20,10 @@ from ..settings import Settings
 from ..weights_file import APPEARANCE, Model, Networks
 from .detector import DetectorSchedule, train_detector
 from .learners import HeadLearner
-from .pairs import Pair, draw_pairs, shows
-from .scenes import Scene, Stage
+from .pairs import Pair, draw_pairs, marked_spots
+from .scenes import Scene, Stage, shows
 from .siamese import Schedule, train_context
+from .store import Store
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class Recipe:
     copies: int = 6
     """Of a picture that holds an object: itself and altered ones."""
     background_copies: int = 2
-    negatives: int = 3
+    masked_copies: int = 4
+    """How many of them the context network gets pairs from."""
+    negatives: int = 2
     """Random ones for each positive."""
     detector: DetectorSchedule = field(default_factory=DetectorSchedule)
     context: Schedule = field(default_factory=Schedule)
@@ -44,20 +47,21 @@ class Workshop:
         recipe: Recipe,
         device: Device | None = None,
         progress: Progress = silent,
+        folder: Path | None = None,
     ) -> None:
         self.settings, self.recipe, self.progress = settings, recipe, progress
         self.device = device or choose_device()
-        self.encoder = Encoder(settings, self.device)
+        self.store = Store(settings, self.device, folder)
         self.stage = Stage(settings.band, settings.plain_width)
         self.features: dict[Scene, Tensor] = {}
         copies = [_copies(picture, recipe) for picture in pictures]
         for done, scene in enumerate(self.stage.scenes(pictures, copies), start=1):
-            features = self.encoder.encode([(scene.pixels / 255, scene.inside)])[0]
-            self.features[scene] = features.to("cpu", torch.bfloat16)
+            self.features[scene] = self.store.features(scene.pixels, scene.inside)
             progress("Reading pictures", done, sum(copies))
         self._originals = {s.picture.name: f for s, f in self.features.items() if s.copy == 0}
         learner = self.learner(Networks(settings))
-        self.pairs = draw_pairs(learner, list(self.features), recipe.negatives, progress)
+        masked = [s for s in self.features if s.copy < recipe.masked_copies and marked_spots(s)]
+        self.pairs = draw_pairs(learner, masked, recipe.negatives, progress)
 
     def fit(self, held_out: Collection[str] = (), start: Model | None = None) -> Model:
         """Train on all but those areas, from `start` or else from the bare backbone."""
@@ -76,14 +80,19 @@ class Workshop:
             self.progress,
         )
         self.fit_context(networks, self.recipe.context, held_out)
-        return model
+        areas = {*model.settings.areas}.union(*(scene.picture.areas for scene in scenes))
+        return Model(replace(model.settings, areas=tuple(sorted(areas))), networks)
 
     def fit_context(
         self, networks: Networks, schedule: Schedule, held_out: Collection[str]
     ) -> None:
         scenes = self.scenes(held_out)
         learner = self.learner(networks)
-        train_context(learner, self.pairs_in(scenes), scenes, schedule, self.device, self.progress)
+        # With no missing objects to learn from, the dense term would make it a mere detector.
+        dense = schedule.dense_weight and self.settings.direct_share
+        windows = learner.windows(scenes, schedule.positives) if dense else None
+        pairs = self.pairs_in(scenes)
+        train_context(learner, pairs, scenes, schedule, self.device, self.progress, windows=windows)
 
     def find(self, model: Model, picture: Picture) -> list[Sighting]:
         """What a model finds in one of the pictures, with no second pass through the backbone."""
@@ -106,7 +115,7 @@ class Workshop:
     def learner(self, networks: Networks) -> HeadLearner:
         if not isinstance(networks.context, Head):
             raise ModelError("Only a model of the default form can be trained further.")
-        return HeadLearner(self.stage, networks.context, self.encoder, self.features)
+        return HeadLearner(self.stage, networks.context, self.store, self.features)
 
     def _fit_appearance(self, networks: Networks, scenes: Sequence[Scene]) -> None:
         """The directions in which the features of marked places differ most."""

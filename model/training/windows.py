@@ -1,0 +1,86 @@
+"""Batches of windows onto the scenes, in which every cell is taught."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..devices import Device
+from ..pictures import SETTLES
+from .lessons import Outputs, lesson
+from .scenes import Scene, shows, window
+
+_SIZE = (12, 18)
+_BATCH = 16
+_MARKED_SHARE = 0.4
+_HARD = 3
+"""Windows of a batch in which the head has been wrong before."""
+_WRONG_FROM = 0.15
+_WARM_UP_STEPS = 100
+
+Place = tuple[Scene, tuple[int, int]]
+"""A scene, and the top left of a window in it."""
+
+
+class Windows:
+    """`logits` takes features, and whether they wrap, to [n, outputs, rows, columns]."""
+
+    def __init__(
+        self,
+        logits: Callable[[Tensor, bool], Tensor],
+        outputs: Outputs,
+        features: Mapping[Scene, Tensor],
+        scenes: Sequence[Scene],
+        device: Device,
+    ) -> None:
+        self._logits, self._features, self._scenes, self._device = logits, features, scenes, device
+        self._lessons = {scene: lesson(scene, outputs, self._present) for scene in scenes}
+        self._cells = np.cumsum([scene.inside.numel() for scene in scenes])
+        self._marked = [
+            (scene, spot)
+            for scene in scenes
+            for spot in scene.spots
+            if spot.label in SETTLES and shows(scene, spot)
+        ]
+        self._rng, self._steps = np.random.default_rng(0), 0
+        self._hard: list[Place] = []
+
+    def loss(self) -> Tensor:
+        """The mean cross-entropy of the next batch."""
+        again = self._rng.permutation(len(self._hard))[: min(_HARD, len(self._hard) // 10)]
+        fresh = [self._place() for _ in range(_BATCH - len(again))]
+        places = fresh + [self._hard[index] for index in again]
+        inputs, taught = (
+            torch.stack([window(maps[scene], *at, *_SIZE, scene.wraps) for scene, at in places])
+            for maps in (self._features, self._lessons)
+        )
+        targets, weights = taught.to(self._device.place).permute(0, 3, 1, 2).chunk(2, dim=1)
+        logits = self._run(inputs, wraps=False)
+        self._steps += 1
+        if self._steps > _WARM_UP_STEPS:
+            wrong = (logits.detach().sigmoid() * (targets < 0.02) * weights).amax((1, 2, 3))
+            self._hard += [p for p, by in zip(fresh, wrong, strict=False) if by > _WRONG_FROM]
+        return F.binary_cross_entropy_with_logits(logits, targets, weights)
+
+    def _place(self) -> Place:
+        rng = self._rng
+        if rng.random() < _MARKED_SHARE and self._marked:
+            scene, spot = self._marked[int(rng.integers(len(self._marked)))]
+            middle = spot.cell + rng.uniform(-0.3, 0.3, 2) * _SIZE
+        else:
+            scene = self._scenes[int(self._cells.searchsorted(rng.uniform(0, self._cells[-1])))]
+            middle = rng.uniform(0, 1, 2) * scene.inside.shape
+        last = np.maximum(np.subtract(scene.inside.shape, _SIZE), 0)
+        top, left = np.clip(middle - np.divide(_SIZE, 2), 0, last).round().astype(int).tolist()
+        return scene, (top, left)
+
+    @torch.no_grad()
+    def _present(self, scene: Scene) -> Tensor:
+        return self._run(self._features[scene][None], scene.wraps)[0].sigmoid().cpu()
+
+    def _run(self, features: Tensor, wraps: bool) -> Tensor:
+        device = self._device
+        with device.autocast():
+            return self._logits(features.to(device.place, device.training_precision), wraps).float()

@@ -1,0 +1,38 @@
+"""The options of the commands that run, train or score a model."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+data_option = click.option(
+    "--data",
+    type=FOLDER,
+    envvar="RAMPGAP_DATA",
+    show_envvar=True,
+    help="The starter data's folder.",
+)
+work_option = click.option(
+    "--work", type=FOLDER, help="A folder for checkpoints, from which a stopped run goes on."
+)
+device_option = click.option("--device", help="cuda, mps or cpu. The best there is, if left out.")
+
+_OPTIONS = [
+    click.option("--model", default="default", help="A model's name, or the path of its file."),
+    click.option("--detector", help="Another ramp detector: rampnet, or the path of its file."),
+    device_option,
+]
+
+
+def model_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def data_folder(given: Path | None) -> Path:
+    if given is None:
+        raise click.UsageError("Name the folder of the starter data with --data.")
+    return given
