@@ -12,7 +12,7 @@ SPECS_qgis-3.44 := qgis=3.44 python=3.11 $(SCREEN)
 SPECS_qgis-3.40 := qgis=3.40 $(SCREEN)
 SPECS_postgis := postgis
 SPECS_rampnet := python=3.11 pytorch-cpu timm pytest \
-	huggingface_hub pandas pillow platformdirs safetensors scipy
+	huggingface_hub pandas pillow platformdirs msgspec safetensors scipy
 
 .PHONY: demo zip strings screenshots
 .PHONY: test lint types imports test-engine test-rampnet test-plugin test-set-up

@@ -1,10 +1,10 @@
 """The settings that a model file carries beside its weights. Reading them needs no torch."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 from safetensors import SafetensorError, safe_open
 
 from ..errors import ModelError
@@ -36,7 +36,7 @@ class Settings:
     thresholds: Mapping[str, float] = field(default_factory=lambda: dict.fromkeys(DETECTED, 0.4))
 
     def as_metadata(self) -> dict[str, str]:
-        return {"rampgap_format": str(FORMAT), "settings": json.dumps(asdict(self))}
+        return {"rampgap_format": str(FORMAT), "settings": msgspec.json.encode(self).decode()}
 
 
 def read_settings(path: Path) -> Settings:
@@ -50,10 +50,8 @@ def read_settings(path: Path) -> Settings:
     try:
         if int(metadata["rampgap_format"]) > FORMAT:
             raise ModelError(f"{path} was made by a newer RampGap; upgrade RampGap to use it.")
-        values = json.loads(metadata["settings"])
-        lists = {name: tuple(values.get(name, ())) for name in ("layers", "areas")}
-        return Settings(**values | lists | {"band": Band(**values["band"])})
-    except (KeyError, TypeError, ValueError) as error:
+        return msgspec.json.decode(metadata["settings"], type=Settings)
+    except (KeyError, ValueError, msgspec.DecodeError) as error:
         raise ModelError(
             f"{path} is not a RampGap model; choose a file made by `rampgap train`."
         ) from error

@@ -53,7 +53,7 @@ class Windows:
         fresh = [self._place() for _ in range(_BATCH - len(again))]
         places = fresh + [self._hard[index] for index in again]
         inputs, taught = (
-            torch.stack([window(maps[scene], *at, *_SIZE, scene.wraps) for scene, at in places])
+            torch.stack([window(maps[s], top, left, *_SIZE, s.wraps) for s, (top, left) in places])
             for maps in (self._features, self._lessons)
         )
         targets, weights = taught.to(self._device.place).permute(0, 3, 1, 2).chunk(2, dim=1)

@@ -1,0 +1,74 @@
+"""The shipped model on a rendered crossroads."""
+
+import io
+
+import pytest
+from PIL import ImageChops
+
+from rampgap.errors import ImageError
+from rampgap.imagery.town import TownOptions, make_town, marks, render
+from rampgap.model.registry import load_finder
+
+TOWN = make_town(11, TownOptions(junctions=1))
+
+
+@pytest.fixture(scope="module")
+def finder():
+    return load_finder()
+
+
+@pytest.fixture(scope="module")
+def panorama():
+    return render(TOWN, TOWN.views[0])
+
+
+@pytest.fixture(scope="module")
+def upright(finder, panorama):
+    return findings(finder, panorama)
+
+
+def findings(finder, image, *extent):
+    image.save(file := io.BytesIO(), "PNG", compress_level=0)
+    (reading,) = finder.read([finder.prepare(file.getvalue(), *extent)])
+    return [one for one in reading.sightings if one.label in ("ramp", "missing_ramp")]
+
+
+def twin(one, others, turn=0.0, degrees=1.0):
+    def off(other):
+        return abs((other.x - turn - one.x + 0.5) % 1 - 0.5) * 360 + abs(other.y - one.y) * 180
+
+    return any(other.label == one.label and off(other) <= degrees for other in others)
+
+
+def test_it_finds_the_crossing_ends(upright):
+    ends = [mark for mark in marks(TOWN, TOWN.views[0]) if not mark.hidden]
+    right = [
+        any(
+            one.flagged and (one.label == "ramp") == end.end.has_ramp and abs(one.x - end.x) < 0.02
+            for one in upright
+        )
+        for end in ends
+    ]
+    assert sum(right) >= 0.75 * len(ends) > 0
+
+
+def test_findings_turn_with_the_panorama(finder, panorama, upright):
+    sure = [one for one in upright if one.flagged]
+    onto_the_seam = round(-sure[0].x * panorama.width)
+    for pixels in (onto_the_seam, 333):
+        turned = findings(finder, ImageChops.offset(panorama, pixels, 0))
+        assert all(twin(one, turned, pixels / panorama.width) for one in sure)
+
+
+def test_a_cropped_panorama_is_placed_in_its_sphere(finder, panorama, upright):
+    cropped = panorama.crop((0, 256, 2048, 896))
+    found = findings(finder, cropped, (0, 0.25, 1, 0.875))
+    sure = [one for one in upright if one.flagged]
+    assert sure
+    assert all(twin(one, found, degrees=3) for one in sure)
+
+
+def test_a_damaged_picture_is_refused(finder, panorama):
+    panorama.save(file := io.BytesIO(), "JPEG")
+    with pytest.raises(ImageError, match="damaged"):
+        finder.prepare(file.getvalue()[:20_000])
