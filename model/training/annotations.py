@@ -1,10 +1,13 @@
 """Boxes or points of any object in ordinary photos, from COCO, YOLO or CSV files."""
 
 import json
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
+import msgspec
 import pandas as pd
 
 from ...errors import InputError
@@ -23,23 +26,47 @@ class Annotations:
     pictures: list[Picture]
 
 
+class _Category(msgspec.Struct):
+    id: int | str
+    name: str
+
+
+class _Photo(msgspec.Struct):
+    id: int | str
+    file_name: str
+    width: Annotated[float, msgspec.Meta(gt=0)]
+    height: Annotated[float, msgspec.Meta(gt=0)]
+
+
+class _Box(msgspec.Struct):
+    image_id: int | str
+    category_id: int | str
+    bbox: tuple[float, float, float, float]
+
+
+class _Coco(msgspec.Struct):
+    categories: list[_Category]
+    images: list[_Photo]
+    annotations: list[_Box]
+
+
 def read_coco(path: Path, images: Path) -> Marked:
     try:
-        coco = json.loads(path.read_bytes())
-        names = {category["id"]: category["name"] for category in coco["categories"]}
-        photos = {image["id"]: image for image in coco["images"]}
-        marked: Marked = {images / photo["file_name"]: [] for photo in photos.values()}
-        for box in coco["annotations"]:
-            photo = photos[box["image_id"]]
-            left, top, width, height = box["bbox"]
-            across, down = photo["width"], photo["height"]
-            middle = (left + width / 2) / across, (top + height / 2) / down
-            mark = Mark(*middle, names[box["category_id"]], (width / across, height / down))
-            marked[images / photo["file_name"]].append(mark)
-    except (KeyError, TypeError, ValueError, ZeroDivisionError) as error:
+        coco = msgspec.convert(json.loads(path.read_bytes()), _Coco, strict=False)
+    except (ValueError, msgspec.ValidationError) as error:
         raise InputError(
-            f"{path} is not a COCO file of boxes ({error!r}); export it again."
+            f"{path} is not a COCO file of boxes ({error}); export it again."
         ) from error
+    names = {category.id: category.name for category in coco.categories}
+    photos = {photo.id: photo for photo in coco.images}
+    marked: Marked = {images / photo.file_name: [] for photo in coco.images}
+    for box in coco.annotations:
+        if box.image_id not in photos or box.category_id not in names:
+            raise InputError(f"{path} has a box of an unlisted image or category; export it again.")
+        photo, (left, top, width, height) = photos[box.image_id], box.bbox
+        middle = (left + width / 2) / photo.width, (top + height / 2) / photo.height
+        size = width / photo.width, height / photo.height
+        marked[images / photo.file_name].append(Mark(*middle, names[box.category_id], size))
     return marked
 
 
@@ -64,7 +91,7 @@ def read_yolo(folder: Path) -> Marked:
 
 def _yolo_mark(line: str, names: list[str]) -> Mark:
     number, x, y, width, height = line.split()
-    label = names[int(number)].strip() if names else number
+    label = names[int(number)] if names else number
     return Mark(float(x), float(y), label, (float(width), float(height)))
 
 
@@ -81,9 +108,9 @@ def marks_of_table(table: pd.DataFrame, images: Path) -> Marked:
 
 def annotations_of(marked: Marked, object_name: str | None) -> Annotations:
     """Keep one kind of object and, if any are marked as `missing_<object>`, its absences."""
-    labels = {mark.label.casefold() for marks in marked.values() for mark in marks}
+    labels = {_plain(mark.label) for marks in marked.values() for mark in marks}
     kinds = sorted(label for label in labels if not label.startswith("missing_"))
-    name = kinds[0] if object_name is None and len(kinds) == 1 else (object_name or "").casefold()
+    name = kinds[0] if object_name is None and len(kinds) == 1 else _plain(object_name or "")
     if name not in kinds:
         raise InputError(
             f"Choose the object to learn with --object: {', '.join(kinds) or 'none is marked'}."
@@ -93,12 +120,24 @@ def annotations_of(marked: Marked, object_name: str | None) -> Annotations:
     for photo, marks in marked.items():
         if not photo.is_file():
             raise InputError(f"The photo {photo} does not exist; name its folder with --images.")
-        if not all(0 <= mark.x <= 1 and 0 <= mark.y <= 1 for mark in marks):
-            raise InputError(f"A mark lies outside {photo.name}; give x and y from 0 to 1.")
+        if not all(map(_fits, marks)):
+            raise InputError(
+                f"A mark in {photo.name} is empty or lies outside it; give x, y and any width and "
+                "height from 0 to 1."
+            )
         kept = tuple(
-            Mark(mark.x, mark.y, roles[mark.label.casefold()], mark.size)
+            Mark(mark.x, mark.y, roles[_plain(mark.label)], mark.size)
             for mark in marks
-            if mark.label.casefold() in roles
+            if _plain(mark.label) in roles
         )
         pictures.append(Picture(str(photo), photo.read_bytes, None, kept))
     return Annotations(name, pictures)
+
+
+def _fits(mark: Mark) -> bool:
+    # Labelling tools let a box overhang the edge a little.
+    return 0 <= mark.x <= 1 and 0 <= mark.y <= 1 and all(0 < s <= 1.1 for s in mark.size or ())
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).strip().casefold()

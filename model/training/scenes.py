@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...errors import ImageError
 from ..band import CELL, Band
 from ..canvas import UNWARPED, Canvas, band_canvas, plain_canvas
 from ..decoding import decode_through
@@ -58,7 +59,10 @@ class Stage:
         """Each picture as it is, then altered; every other copy is flipped."""
         for index, (picture, count) in enumerate(zip(pictures, copies, strict=True)):
             camera = picture.camera
-            image = decode_through(picture.load(), camera, self.plain_width)
+            try:
+                image = decode_through(picture.load(), camera, self.plain_width)
+            except ImageError as error:
+                raise ImageError(f"{picture.name}: {error}") from error
             for copy in range(count):
                 rng = np.random.default_rng([index, copy])
                 wraps = camera is not None and camera.wraps

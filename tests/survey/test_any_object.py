@@ -30,6 +30,7 @@ def test_coco_yolo_and_tables_say_the_same(folder, tmp_path):
     [
         ("a.json", '{"images": []}', "not a COCO file"),
         ("a.csv", "image,x,y,label\nimages/00.png,120,80,lamp", "from 0 to 1"),
+        ("a.csv", "image,x,y,label,width,height\nimages/00.png,.5,.5,a,40,40", "from 0 to 1"),
         ("a.csv", "image,x,y,label\nnone.png,.5,.5,lamp", "does not exist"),
         ("a.csv", "image,x,y,label\nimages/00.png,.5,.5,lamp", "needs 30 marks"),
         (
