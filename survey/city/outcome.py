@@ -31,10 +31,18 @@ class Outcome:
     pictures: int
     comparisons: Sequence[Comparison]
     """Missing ramps first."""
+    afresh: bool = False
+    """Whether it owes nothing to the old model."""
+
+    @property
+    def missing_ramps_compared(self) -> bool:
+        return any(each.label == MISSING_RAMP for each in self.comparisons)
 
     @property
     def recommended(self) -> bool:
         """Clearly better at one label, and worse at none."""
+        if self.afresh and not self.missing_ramps_compared:
+            return False  # Nothing shows that it can do the main job at all.
         return any(each.gain_low > 0 for each in self.comparisons) and all(
             each.new_ap >= each.old_ap - _HARMLESS_LOSS for each in self.comparisons
         )
@@ -54,4 +62,6 @@ class Outcome:
             f"Learnt from {self.pictures:,} pictures of {self.labels:,} labelled places. "
             "Average precision (1 is perfect) in areas kept out of training:"
         )
-        return "\n".join([head, *figures, advice])
+        untested = "Missing ramps: too few are labelled to compare. Audit the next scan."
+        caveats = [] if self.missing_ramps_compared else [untested]
+        return "\n".join([head, *figures, *caveats, advice])

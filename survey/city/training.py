@@ -63,7 +63,7 @@ def train_on_city(
     named = replace(trial.model.settings, name=out.stem, trained_on=trained_on)
     check_new_model(out)
     replace(trial.model, settings=named).save(out)
-    return Outcome(out, places, len(examples), trial.comparisons)
+    return Outcome(out, places, len(examples), trial.comparisons, afresh)
 
 
 def gather(

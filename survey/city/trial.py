@@ -23,9 +23,15 @@ FURTHER = Recipe(
     copies=2,
     background_copies=2,
     negatives=1,
-    detector=DetectorSchedule(steps=150, learning_rate=1e-3),
-    context=Schedule(epochs=1, samples=1600, mined=0),
+    detector=DetectorSchedule(steps=200, learning_rate=1e-3),
+    context=Schedule(epochs=1, samples=1600, learning_rate=1e-3, mined=0),
 )
+GENTLY = replace(
+    FURTHER,
+    detector=DetectorSchedule(steps=100, learning_rate=3e-4),
+    context=Schedule(epochs=1, samples=800, learning_rate=3e-4, mined=0),
+)
+"""For scattered labels, such as verdicts, on which longer training made the model worse."""
 AFRESH = replace(
     FURTHER,
     negatives=3,
@@ -54,7 +60,8 @@ def run_trial(
     for area in AREAS:
         _check_enough_beyond(area, pictures)
     settings = _fresh_settings(old.settings, pictures) if afresh else old.settings
-    start, recipe = (None, AFRESH) if afresh else (old, FURTHER)
+    further = FURTHER if any(example.all_ramps for example in examples) else GENTLY
+    start, recipe = (None, AFRESH) if afresh else (old, further)
     workshop = Workshop(pictures, settings, recipe, choose_device(device), progress)
     rounds = len(AREAS) + 1
 
@@ -80,19 +87,26 @@ def compare(
     sites = np.unique([example.site for example in examples], return_inverse=True)[1]
     count = sites.max() + 1
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), 400)[:, sites]
+    areas = np.array([[example.area == area for example in examples] for area in AREAS], float)
     comparisons = []
     for label in MISSING_RAMP, RAMP:
         pictures = [_as_evidence_of(label, example) for example in examples]
         old, new = match(pictures, before, label), match(pictures, after, label)
         if old.labels.sum() >= FEWEST_OF_A_KIND:
-            gains = [_ap(new, weights) - _ap(old, weights) for weights in draws]
+            gains = [_ap(new, areas * draw) - _ap(old, areas * draw) for draw in draws]
             low, high = np.quantile(gains, [0.05, 0.95]).tolist()
-            comparisons.append(Comparison(label, _ap(old), _ap(new), low, high))
+            comparisons.append(Comparison(label, _ap(old, areas), _ap(new, areas), low, high))
     return comparisons
 
 
-def _ap(matches: Matches, weights: np.ndarray | None = None) -> float:
-    return float(matches.figures(weights)["ap"])
+def _ap(matches: Matches, areas: np.ndarray) -> float:
+    """The mean over areas, by their labels. Each row of `areas` weighs the pictures of one.
+
+    Each area has a model of its own, and one that was spared the area richest in labels scores
+    everything lower; ranked together, their findings would make any new model look worse.
+    """
+    labels = areas @ matches.labels
+    return float(labels @ [matches.figures(area)["ap"] for area in areas] / max(labels.sum(), 1))
 
 
 def _as_evidence_of(label: str, example: Example) -> Picture:

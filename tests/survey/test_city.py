@@ -301,10 +301,29 @@ def test_only_a_clearly_better_model_is_recommended():
     assert "keep the old one" in str(outcomes[1])
 
 
-def test_a_rejected_missing_ramp_counts_only_against_missing_ramps():
-    def seen(label, x, score):
-        return Sighting(x, 0.6, label, score, True, 0.5, np.zeros(1))
+def test_a_model_from_the_bare_backbone_must_prove_itself_on_missing_ramps():
+    ramps, missing = (Comparison(label, 0.7, 0.8, 0.05, 0.15) for label in (RAMP, MISSING_RAMP))
+    untested, tested = (
+        Outcome(Path(), 50, 50, c, afresh=True) for c in ([ramps], [missing, ramps])
+    )
+    assert (untested.recommended, tested.recommended) == (False, True)
+    assert ["too few are labelled" in str(each) for each in (untested, tested)] == [True, False]
 
+
+def seen(label, x, score):
+    return Sighting(x, 0.6, label, score, True, 0.5, np.zeros(1))
+
+
+def test_the_models_of_two_areas_need_not_score_on_one_scale():
+    marked = Mark(0.2, 0.6, MISSING_RAMP), Mark(0.4, 0.6, NOT_MISSING)
+    picture = Picture("", bytes, Sphere(), marked, complete=False)
+    examples = [Example(picture, site, AREAS[site // 6]) for site in range(12)]
+    high, low = ([seen(MISSING_RAMP, 0.2, s), seen(MISSING_RAMP, 0.4, s / 2)] for s in (0.9, 0.2))
+    [missing] = compare(examples, [high] * 12, [high] * 6 + [low] * 6)
+    assert missing.old_ap == missing.new_ap == 1
+
+
+def test_a_rejected_missing_ramp_counts_only_against_missing_ramps():
     labels = (MISSING_RAMP, NOT_MISSING, RAMP)
     marked = tuple(Mark(x, 0.6, label) for x, label in zip((0.2, 0.4, 0.6), labels, strict=True))
     picture = Picture("", bytes, Sphere(), marked, complete=False)
@@ -316,7 +335,7 @@ def test_a_rejected_missing_ramp_counts_only_against_missing_ramps():
 
 
 def test_training_from_labels_to_a_model_file(survey, tmp_path, monkeypatch):
-    brief = Recipe(1, 1, 1, DetectorSchedule(steps=12), Schedule(epochs=1, samples=32, mined=0))
+    brief = Recipe(1, 1, 1, 1, DetectorSchedule(steps=12), Schedule(epochs=1, samples=32, mined=0))
     monkeypatch.setattr(trial, "FURTHER", brief)
     out, records = tmp_path / "models" / "ours.safetensors", inventory(tmp_path)
 
