@@ -16,10 +16,10 @@ from .layout import spatial_features
 
 FAINTEST_COMPANION = 0.1
 
-_LEARNING = Learning(regularisation=1.0, most_similar=5)
+_LEARNING = Learning(regularisation=10.0)
 _CONFIRMED = 1
 _COMPANIONS = 3
-_BY_LOOKS, _BY_CONTEXT = 0.3, 0.3
+_BY_LOOKS, _BY_CONTEXT = 0.5, 1.0
 """The weights of the two votes, which are added to the model's log odds."""
 _IN_CONTEXT = 1000
 """Inference is slow, so only the head of the queue is judged by its context."""
