@@ -108,7 +108,7 @@ def _exif(picture: Image.Image) -> dict[str, Any]:
         exif = picture.getexif()
         general = {**exif, **exif.get_ifd(IFD.Exif)}
         gps = exif.get_ifd(IFD.GPSInfo)
-    except (OSError, ValueError, TypeError, SyntaxError, struct.error):
+    except (OSError, ValueError, TypeError, LookupError, SyntaxError, struct.error):
         raise DamagedError from None
     return {tag.name: general[tag] for tag in Base if tag in general} | {
         tag.name: gps[tag] for tag in GPS if tag in gps
