@@ -10,6 +10,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from ..errors import ImageError
 from . import paper
 from .cameras import Camera, Sphere, View
 from .canvas import Canvas, band_canvas, plain_canvas
@@ -86,7 +87,10 @@ class ModelFinder:
 
     def prepare_as(self, picture: bytes, camera: Camera | None) -> Decoded:
         """Decode a panorama, a flat view or, with no camera, an ordinary photo."""
-        return decode_for(self.settings, picture, camera, self.info.image_width)
+        decoded = decode_for(self.settings, picture, camera, self.info.image_width)
+        if not decoded.canvas.inside.any():
+            raise ImageError("The picture shows none of the ground where curbs lie; use another.")
+        return decoded
 
     def read(self, prepared: Sequence[Decoded]) -> list[Reading]:
         return [self._reading(*pair) for pair in zip(prepared, self.heats(prepared), strict=True)]

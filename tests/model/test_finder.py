@@ -72,3 +72,10 @@ def test_a_damaged_picture_is_refused(finder, panorama):
     panorama.save(file := io.BytesIO(), "JPEG")
     with pytest.raises(ImageError, match="damaged"):
         finder.prepare(file.getvalue()[:20_000])
+
+
+@pytest.mark.parametrize("rows", [(0, 256), (896, 1024)])
+def test_a_crop_without_the_ground_band_is_refused(finder, panorama, rows):
+    top, bottom = rows
+    with pytest.raises(ImageError, match="none of the ground"):
+        findings(finder, panorama.crop((0, top, 2048, bottom)), (0, top / 1024, 1, bottom / 1024))
