@@ -116,6 +116,8 @@ def read_annotations(
 ) -> tuple[str, list[Picture]]:
     """The object's name, and the photos in three runs, so that near twins are held out together."""
     if source.is_dir():
+        if images:
+            raise InputError("A YOLO folder holds its own photos; leave --images out.")
         marked = annotations.read_yolo(source)
     elif source.suffix.lower() in TABLE_SUFFIXES:
         marked = annotations.marks_of_table(read_table(source, _TABLE), images or source.parent)

@@ -73,13 +73,13 @@ def read_coco(path: Path, images: Path) -> Marked:
 def read_yolo(folder: Path) -> Marked:
     """Labels lie beside their photos, or in `labels` where the photos lie in `images`."""
     classes = next(folder.rglob("classes.txt"), None)
-    names = classes.read_text("utf-8-sig").splitlines() if classes else []
+    names = _lines(classes) if classes else []
     marked: Marked = {}
     for photo in sorted(p for p in folder.rglob("*") if p.suffix.lower() in _PHOTO_ENDINGS):
         parts = ("labels" if part == "images" else part for part in photo.relative_to(folder).parts)
         files = (place.with_suffix(".txt") for place in (folder.joinpath(*parts), photo))
         file = next((file for file in files if file.is_file()), None)
-        lines = file.read_text("utf-8-sig").splitlines() if file else []
+        lines = _lines(file) if file else []
         try:
             marked[photo] = [_yolo_mark(line, names) for line in lines if line.strip()]
         except (ValueError, IndexError) as error:
@@ -87,6 +87,13 @@ def read_yolo(folder: Path) -> Marked:
                 f"{file} has a line that is not a known class and x, y, width, height; mend it."
             ) from error
     return marked
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        return path.read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
 
 
 def _yolo_mark(line: str, names: list[str]) -> Mark:
@@ -101,6 +108,8 @@ def marks_of_table(table: pd.DataFrame, images: Path) -> Marked:
     for row in table.reindex(columns=["image", "x", "y", "label", "width", "height"]).itertuples():
         marks = marked[images / row.image]
         if pd.notna(row.x):
+            if not row.label:
+                raise InputError(f"The mark on line {row.Index} has no label; fill it in.")
             size = (row.width, row.height) if pd.notna(row.width) else None
             marks.append(Mark(row.x, row.y, str(row.label), size))
     return marked

@@ -31,6 +31,7 @@ def test_coco_yolo_and_tables_say_the_same(folder, tmp_path):
         ("a.json", '{"images": []}', "not a COCO file"),
         ("a.csv", "image,x,y,label\nimages/00.png,120,80,lamp", "from 0 to 1"),
         ("a.csv", "image,x,y,label,width,height\nimages/00.png,.5,.5,a,40,40", "from 0 to 1"),
+        ("a.csv", "image,x,y,label\nimages/00.png,.5,.5,a\nimages/00.png,.1,.5,", "line 3 has no"),
         ("a.csv", "image,x,y,label\nnone.png,.5,.5,lamp", "does not exist"),
         ("a.csv", "image,x,y,label\nimages/00.png,.5,.5,lamp", "needs 30 marks"),
         (
@@ -44,6 +45,14 @@ def test_unusable_annotations_are_refused(folder, tmp_path, name, content, messa
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
         read_annotations(tmp_path / name, folder, None)
+
+
+def test_a_yolo_folder_is_refused_for_its_encoding_or_for_photos_elsewhere(folder, tmp_path):
+    (tmp_path / "classes.txt").write_text("réverbère", "cp1252")
+    with pytest.raises(InputError, match="not UTF-8"):
+        read_annotations(tmp_path, None, None)
+    with pytest.raises(InputError, match="leave --images out"):
+        read_annotations(folder, tmp_path, None)
 
 
 def test_a_bare_post_lacks_its_lamp_and_a_floating_lamp_is_odd(folder, tmp_path):
