@@ -31,7 +31,7 @@ def distance_loss(learner: Learner, pairs: Sequence[Pair], device: Device) -> tu
     batches = (balanced[at : at + _BATCH] for at in range(0, len(balanced), _BATCH))
     masked, unmasked = torch.cat([outputs(learner, batch, device) for batch in batches], dim=1)
     loss = float(distance(masked, unmasked))
-    return loss, loss / float(torch.pdist(masked, p=1).mean())
+    return loss, loss / float(torch.pdist(masked.cpu(), p=1).mean())  # MPS has no pdist.
 
 
 def sensitivity_map(learner: Learner, pairs: Sequence[Pair], samples: int = 20) -> Array:
