@@ -33,6 +33,15 @@ def model_path(model: str | Path) -> Path:
     raise ModelError(f"There is no model '{model}'; give `default`, `paper` or a model file.")
 
 
+def check_street_model(model: str | Path) -> None:
+    settings = read_settings(model_path(model))
+    if settings.plain_width:
+        raise ModelError(
+            f"{model} finds '{settings.object_name}' in ordinary photos, not ramps in street "
+            "views; choose another model, or run this one alone with `rampgap detect`."
+        )
+
+
 def check_new_model(out: Path) -> None:
     if out.suffix.lower() != ".safetensors":
         raise InputError(f"A model is a .safetensors file; write {out.stem}.safetensors instead.")
@@ -45,6 +54,8 @@ def model_info(model: str | Path = "default", detector: str | Path | None = None
     path = model_path(model)
     settings = read_settings(path)
     files = [path]
+    if detector:
+        check_street_model(model)
     if detector and detector != "rampnet":
         if not Path(detector).is_file():
             raise ModelError(f"There is no detector '{detector}'; give `rampnet` or its weights.")

@@ -11,7 +11,7 @@ from ..model.evaluation import plots
 from ..model.evaluation.accuracy import Findings, accuracy_table, reliability_table
 from ..model.evaluation.experiments import run_experiments
 from ..model.pictures import Picture
-from ..model.registry import load_finder
+from ..model.registry import check_street_model, load_finder
 from ..model.training.folds import HeldOut
 from ..model.training.starter_data import read_starter_data
 from ..progress import Progress, silent
@@ -55,6 +55,7 @@ def score_model(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """Score a trained model on the audited views that it has not seen, or on `limit` of them."""
+    check_street_model(model)
     starter, finder = read_starter_data(data), load_finder(model, device=device)
     unseen = [
         (picture, site)

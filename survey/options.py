@@ -70,8 +70,9 @@ class Model:
     device: str | None = None
 
     def info(self) -> ModelInfo:
-        from ..model.registry import model_info
+        from ..model.registry import check_street_model, model_info
 
+        check_street_model(self.name)
         return model_info(self.name, self.detector)
 
     def load(self) -> Finder:
