@@ -65,7 +65,8 @@ def detect(
     """Find ramps and missing ramps in panoramas, and in the flat views that a table lists.
 
     With `out_of_context`, give the detections that their surroundings do not call for instead.
-    `regions` is a folder for a square crop, `region_size` pixels wide, of each flagged finding.
+    `regions` is a folder for a square crop, `region_size` pixels wide, of each flagged missing
+    ramp, or with `out_of_context` of each flagged detection.
     """
     files = [_File(str(image), Path(image)) for image in images] + _views(views)
     if not files:

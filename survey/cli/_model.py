@@ -1,9 +1,10 @@
 """The options of the commands that run, train or score a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -30,6 +31,15 @@ def model_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def refuse_options(names: Iterable[str], when: str) -> None:
+    """Stop if any of these parameters was typed, rather than do long work that ignores it."""
+    context = click.get_current_context()
+    flags = {parameter.name: parameter.opts[0] for parameter in context.command.params}
+    for name in names:
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{flags[name]} has no effect {when}; leave it out.")
 
 
 def data_folder(given: Path | None) -> Path:

@@ -6,7 +6,7 @@ import click
 
 from ...errors import InputError
 from ._fusion import FILE
-from ._model import FOLDER, model_options
+from ._model import FOLDER, model_options, refuse_options
 from ._report import Reporter
 from .scan import INCOMPLETE
 
@@ -19,7 +19,7 @@ from .scan import INCOMPLETE
 @click.option(
     "--out-of-context", is_flag=True, help="List detections where nothing calls for one instead."
 )
-@click.option("--regions", type=FOLDER, help="A folder for a crop around each flagged finding.")
+@click.option("--regions", type=FOLDER, help="A folder for a crop of each flagged missing ramp.")
 @click.option("--region-size", type=click.IntRange(16, 1024), default=400, help="In pixels.")
 @click.pass_obj
 def command(reporter: Reporter, /, images: tuple[Path, ...], out: Path, **options: Any) -> None:
@@ -27,13 +27,15 @@ def command(reporter: Reporter, /, images: tuple[Path, ...], out: Path, **option
     from ...geo.export_formats import as_spreadsheet_text
     from ..detecting import detect
 
+    if not options["regions"]:
+        refuse_options(["region_size"], "without --regions")
     views = options["views"]
     if out.suffix.lower() != ".csv" or (views and out.resolve() == views.resolve()):
         raise InputError("The findings need a .csv file of their own; choose another --out.")
     out.parent.mkdir(parents=True, exist_ok=True)
     found = detect(images, progress=reporter.progress, **options)
     table = found.table.assign(image=as_spreadsheet_text(found.table["image"]))
-    table.round(5).to_csv(out, index=False)
+    table.round(5).to_csv(out, index=False, encoding="utf-8-sig")  # As Excel needs it.
     flagged = table.loc[table["flagged"], "label"].value_counts().to_dict()
     counts = ", ".join(f"{count:,} {label}" for label, count in flagged.items()) or "nothing"
     reporter.result(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from ._model import FOLDER, data_folder, data_option, device_option, work_option
+from ._model import FOLDER, data_folder, data_option, device_option, refuse_options, work_option
 from ._report import Reporter
 
 
@@ -11,7 +11,7 @@ from ._report import Reporter
 @data_option
 @click.option("--experiments", is_flag=True, help="Also run the experiments of the SFC paper.")
 @work_option
-@click.option("--model", help="Score this model where it has not learnt, and train nothing.")
+@click.option("--model", help="Score this model file where it has not learnt, and train nothing.")
 @click.option("--limit", type=click.IntRange(1), help="With --model: score only so many views.")
 @click.option(
     "--context-challenge",
@@ -33,21 +33,22 @@ def command(
 ) -> None:
     """Measure the default model in areas that it never saw, by training it for each fold."""
     progress = reporter.progress
-    if sum(map(bool, (experiments, model, context_challenge))) > 1 or (limit and not model):
-        raise click.UsageError(
-            "Choose one of --experiments, --model and --context-challenge; --limit needs --model."
-        )
+    if sum(map(bool, (experiments, model, context_challenge))) > 1:
+        raise click.UsageError("Choose one of --experiments, --model and --context-challenge.")
     if context_challenge:
+        refuse_options(["data", "work", "limit", "device"], "with --context-challenge")
         from ...model.memex.challenge import run_context_challenge
 
         table = run_context_challenge(context_challenge, out, progress)
     elif model and model != "default":
+        refuse_options(["work"], "with --model")
         from ..evaluating import score_model
 
         table = score_model(
             model, data_folder(data), out, limit=limit, device=device, progress=progress
         )
     else:
+        refuse_options(["limit"], "on cross-validation")
         from ..evaluating import cross_validate
 
         table = cross_validate(

@@ -5,12 +5,17 @@ import click
 
 from ...model.registry import NAMED
 from ._fusion import FILE
-from ._model import FOLDER, data_folder, data_option, device_option, work_option
+from ._model import FOLDER, data_folder, data_option, device_option, refuse_options, work_option
 from ._report import Reporter
 
 _PATH = click.Path(path_type=Path)
 _INVENTORY = ("layer", "crs", "where", "built_field")
 _CITY = ("survey", "sidewalk", "url", "pictures", "inventory", *_INVENTORY)
+_ONLY_WITH = {
+    "inventory": _INVENTORY,
+    "sidewalk": ("url",),
+    "annotations": ("images", "object_name"),
+}
 
 
 @click.command()
@@ -23,8 +28,15 @@ _CITY = ("survey", "sidewalk", "url", "pictures", "inventory", *_INVENTORY)
 @click.option("--built-field", help="Its field with the date or year when each ramp was built.")
 @click.option("--sidewalk", type=_PATH, help="Learn from Project Sidewalk's raw labels.")
 @click.option("--url", help="With --sidewalk: the imagery service's API, if not the public one.")
-@click.option("--start", default="default", help="The model to build on, or backbone for none.")
-@click.option("--pictures", type=click.IntRange(50, 3000), default=300, help="The most to use.")
+@click.option(
+    "--start",
+    default="default",
+    help="For a city: the model to build on, or backbone for none. "
+    "For the paper's networks: the model whose detector they take.",
+)
+@click.option(
+    "--pictures", type=click.IntRange(50, 3000), default=300, help="For a city: the most to use."
+)
 @click.option(
     "--annotations", type=_PATH, help="Learn any object from a COCO file, a YOLO folder or a table."
 )
@@ -47,6 +59,7 @@ def command(reporter: Reporter, /, out: Path | None, form: str, **options: Any) 
     out = out or (NAMED[form] if form != "default" else None)
     if out is None:
         raise click.UsageError("Name the model to write, such as --out ours.safetensors.")
+    _refuse_idle_options(form, options)
     city = {name: options.pop(name) for name in _CITY}
     if not (city["survey"] or city["sidewalk"] or city["inventory"]):
         _train(reporter, out, form, **options)
@@ -54,6 +67,23 @@ def command(reporter: Reporter, /, out: Path | None, form: str, **options: Any) 
         _train_on_city(reporter, out, start=options["start"], device=options["device"], **city)
     else:
         raise click.UsageError("A city's labels train the default model, with no --annotations.")
+
+
+def _refuse_idle_options(form: str, options: dict[str, Any]) -> None:
+    for needed, names in _ONLY_WITH.items():
+        if not options[needed]:
+            refuse_options(names, f"without --{needed}")
+    if form == "default":
+        refuse_options(["epochs"], "without --model paper or base")
+    else:
+        refuse_options(["work"], "on the paper's networks")
+    if options["annotations"]:
+        refuse_options(["data"], "with --annotations")
+    if options["survey"] or options["sidewalk"] or options["inventory"]:
+        refuse_options(["data", "work"], "on a city's labels")
+    else:
+        idle = ["pictures", "start"] if form == "default" else ["pictures"]
+        refuse_options(idle, "without --survey or --sidewalk")
 
 
 def _train_on_city(reporter: Reporter, out: Path, inventory: Path | None, **options: Any) -> None:

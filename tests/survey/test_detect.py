@@ -1,6 +1,7 @@
 """`rampgap detect` and `rampgap evaluate --model`, with the shipped weights."""
 
 import os
+from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,6 +44,7 @@ def test_one_bad_picture_does_not_stop_the_rest(panorama, tmp_path):
     assert result.exit_code != 0
     for words in ("cut.jpg: The picture is damaged", "flat photo", "none.jpg", "runs on"):
         assert words in result.stderr
+    assert out.read_bytes().startswith(BOM_UTF8)
     assert list(found)[:6] == ["image", "x", "y", "label", "score", "flagged"]
     assert set(found["image"]) == {str(panorama)}
     assert set(found["label"]) == {"ramp", "missing_ramp"}
@@ -76,6 +78,14 @@ def test_a_flat_view_shows_what_its_panorama_shows(panorama, tmp_path):
         (["detect", "--views", "a.csv", "--out", "a.csv"], "of their own"),
         (["train", "--data", ".", "--out", "a.safetensors"], "holds no views"),
         (["train", "--data", "."], "Name the model to write"),
+        (["detect", "a.jpg", "--out=a.csv", "--region-size=99"], "--region-size has no effect"),
+        (["evaluate", "--out=a", "--model=default", "--limit=9"], "--limit has no effect"),
+        (["evaluate", "--out=a", "--model=a", "--work=a"], "--work has no effect"),
+        (["train", "--out=a", "--annotations=a", "--start=a"], "--start has no effect"),
+        (["train", "--out=a", "--annotations=a", "--epochs=1"], "--epochs has no effect"),
+        (["train", "--out=a", "--survey=a", "--where=a"], "--where has no effect"),
+        (["train", "--out=a", "--survey=a", "--work=a"], "--work has no effect"),
+        (["train", "--out=a", "--object=a"], "--object has no effect"),
     ],
 )
 def test_mistakes_are_named(arguments, message, tmp_path, monkeypatch):
@@ -83,6 +93,22 @@ def test_mistakes_are_named(arguments, message, tmp_path, monkeypatch):
     result = run(*arguments)
     assert result.exit_code != 0
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["scan", "--source=folder", "--images=.", "--out=a.gpkg"],
+        ["evaluate", "--data=.", "--out=a"],
+        ["detect", "a.jpg", "--detector=rampnet", "--out=a.csv"],
+    ],
+)
+def test_a_model_of_another_object_is_not_taken_for_one_of_ramps(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model, path = load_model(NAMED["default"]), tmp_path / "lamps.safetensors"
+    replace(model, settings=replace(model.settings, plain_width=280, object_name="lamp")).save(path)
+    assert "finds 'lamp' in ordinary photos" in run(*arguments, "--model", path).stderr
+    assert list(tmp_path.iterdir()) == [path]
 
 
 @needs_data
