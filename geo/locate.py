@@ -158,7 +158,7 @@ def _usable(panoramas: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Those with a heading, complete and in order of id; and those without."""
     numbers = dict.fromkeys(["lon", "lat", "heading", "pitch", "roll"], float)
     table = pd.DataFrame(panoramas).reindex(
-        columns=["panorama", *numbers, "captured", *_CAMERA_TEXTS]
+        columns=["panorama", *numbers, "captured", "extent", *_CAMERA_TEXTS]
     )
     table = table.astype(numbers).drop_duplicates("panorama").sort_values("panorama")
     table["captured"] = pd.to_datetime(table["captured"], utc=True).dt.as_unit("us")
@@ -185,6 +185,7 @@ def _cameras(panoramas: pd.DataFrame, frame: LocalFrame, settings: LocateSetting
         height=np.full(len(panoramas), settings.camera_height_m or CAMERA_HEIGHT_M),
         sequence=pd.factorize(sequence.astype(str), sort=True)[0],
         years=years,
+        extent=np.reshape([np.broadcast_to(each, 4) for each in panoramas["extent"]], (-1, 4)),
     )
 
 

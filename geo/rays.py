@@ -22,6 +22,8 @@ class Cameras:
     sequence: Ints
     years: Floats
     """When it was taken; NaN if unknown."""
+    extent: Floats
+    """The picture's left, top, right and bottom, as fractions of its sphere; NaN if unknown."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from .arrays import Floats, Ints, bearing_of, group_max, pairs_between, turn
+from .arrays import Bools, Floats, Ints, bearing_of, group_max, pairs_between, turn
 from .rays import Cameras, Rays, land
 from .views import REACH_M, clarity
 
@@ -15,7 +15,7 @@ _OBSTACLE_HALF_ANGLE_DEG = 8.0
 
 @dataclass(frozen=True)
 class Looks:
-    """One row for each place and camera within reach of it."""
+    """One row for each place and camera whose picture shows it, within reach."""
 
     place: Ints
     camera: Ints
@@ -31,6 +31,8 @@ class Looks:
 def look_at(xy: Floats, cameras: Cameras, obstacles: Rays) -> Looks:
     """`obstacles` are sightings of something that hides the kerb, ordered by camera."""
     place, camera, range_m = pairs_between(xy, cameras.xy, REACH_M)
+    shown = ~_cropped_out(xy[place], camera, range_m, cameras)
+    place, camera, range_m = place[shown], camera[shown], range_m[shown]
     start = np.searchsorted(obstacles.camera, camera)
     count = np.searchsorted(obstacles.camera, camera, side="right") - start
     look = np.repeat(np.arange(len(camera)), count)
@@ -45,3 +47,11 @@ def look_at(xy: Floats, cameras: Cameras, obstacles: Rays) -> Looks:
     # An obstacle is marked above the ground, so the range of its ray says little.
     hidden = group_max(look, in_line * expit(2 * obstacles.strength[obstacle] + 1.5), len(camera))
     return Looks(place, camera, range_m, 1 - hidden)
+
+
+def _cropped_out(xy: Floats, camera: Ints, range_m: Floats, cameras: Cameras) -> Bools:
+    azimuth = bearing_of(xy - cameras.xy[camera]) - cameras.heading[camera]
+    x = (azimuth / 360 + 0.5) % 1
+    y = 0.5 + np.arctan2(cameras.height[camera], range_m) / np.pi
+    left, top, right, bottom = cameras.extent[camera].T
+    return (x < left) | (x > right) | (y < top) | (y > bottom)

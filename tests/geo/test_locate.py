@@ -117,6 +117,20 @@ def test_a_corner_without_findings_is_fine_only_in_clear_view(seen, status):
     assert corner.in_doubt == (status != "no_ramp_expected")
 
 
+@pytest.mark.parametrize(
+    ("extent", "status"),
+    [
+        ((0.5, 0.25, 1, 0.75), "no_ramp_expected"),
+        ((0, 0.25, 0.5, 0.75), "not_visible"),
+        ((0, 0, 1, 0.52), "not_visible"),
+    ],
+)
+def test_a_corner_that_is_cropped_out_of_its_pictures_is_not_fine(extent, status):
+    panoramas, sightings = SITE.photograph({name: (STOPS[name], []) for name in "ab"})
+    cropped = panoramas.assign(heading=0.0, extent=[extent] * 2)
+    assert north_east(locate(cropped, sightings, PLACES, SETTINGS)).status == status
+
+
 def test_a_detector_of_ramps_alone_cannot_clear_a_corner():
     seen = SITE.photograph({name: (STOPS[name], [ramp((-6, 8))]) for name in "abd"})
     assert north_east(locate(*seen, PLACES)).status == "not_visible"
