@@ -64,8 +64,10 @@ class _Block(nn.Module):
 
 def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     if query.is_cpu and query.dtype == torch.bfloat16:
-        # The fused kernel leaves the CPU's bf16 units idle, and takes twice as long.
-        return (query * query.shape[-1] ** -0.5 @ key.mT).softmax(-1) @ value
+        # The fused kernel leaves the CPU's bf16 units idle. One head's scores stay in its cache.
+        heads = (part.flatten(0, 1) for part in (query * query.shape[-1] ** -0.5, key.mT, value))
+        attended = [(q @ k).softmax(-1) @ v for q, k, v in zip(*heads, strict=True)]
+        return torch.stack(attended).view(query.shape)
     return F.scaled_dot_product_attention(query, key, value)
 
 

@@ -7,11 +7,10 @@ import warnings
 from PIL import Image, ImageOps
 
 from ..errors import ImageError
-from .cameras import Camera
+from .cameras import Camera, Sphere
 
 MAX_PIXELS = 16384 * 8192
 """The largest panoramas that survey rigs export."""
-
 
 PANORAMA_WIDTH = 2048
 
@@ -20,9 +19,8 @@ def decode_through(
     picture: bytes, camera: Camera | None, plain_width: int, panorama_width: int = PANORAMA_WIDTH
 ) -> Image.Image:
     """As sharp as a whole panorama of that width or, with no camera, as a photo of that width."""
-    if camera is None:
-        return ImageOps.exif_transpose(decode(picture, plain_width))
-    return decode(picture, panorama_width * camera.degrees_across / 360)
+    image = decode(picture, panorama_width * camera.degrees_across / 360 if camera else plain_width)
+    return image if isinstance(camera, Sphere) else ImageOps.exif_transpose(image)
 
 
 def decode(picture: bytes, width: float) -> Image.Image:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import torch
@@ -11,6 +12,9 @@ from .backbone import DEVIATION, MEAN, load_backbone
 from .band import CELL
 from .devices import Device
 from .settings import Settings
+
+_Job = tuple[Tensor, Tensor, Tensor]
+"""A tile's pixels, which of its cells are inside, and where its features go."""
 
 
 def standardise(pixels: Tensor) -> Tensor:
@@ -26,6 +30,7 @@ class Encoder:
         self._tile = settings.band.tile
         # One tile stays in a CPU's cache, and its result cannot depend on its neighbours.
         self._batch = 1 if device.place.type == "cpu" else 96
+        self._cores = torch.get_num_threads() if device.place.type == "cpu" else 1
 
     def tiles(self, columns: int) -> list[slice]:
         count = max(1, round(columns / self._tile))
@@ -47,15 +52,33 @@ class Encoder:
                 alike[part.shape, part.numpy().tobytes()].append(
                     (source, part, features[-1][:, tile])
                 )
-        for jobs in alike.values():
-            self._fill(jobs)
+        tiles = [job for jobs in alike.values() for job in jobs]
+        if min(self._cores, len(tiles)) > 1:
+            self._fill_side_by_side(tiles)
+        else:
+            for jobs in alike.values():
+                self._fill(jobs)
         return features
 
     def traced(self, pixels: Tensor, inside: Tensor) -> Tensor:
         """One tile's features, through which gradients can flow back to the pixels."""
         return self._backbone(standardise(pixels.to(self.device.place))[None], inside)[0]
 
-    def _fill(self, jobs: list[tuple[Tensor, Tensor, Tensor]]) -> None:
+    def _fill_side_by_side(self, jobs: list[_Job]) -> None:
+        """Cores that each take a tile are much faster than cores that share one."""
+        workers = min(self._cores, len(jobs))
+
+        def take_a_share() -> None:
+            torch.get_num_threads()  # A thread's first call resets its count.
+            torch.set_num_threads(self._cores // workers)
+
+        try:
+            with ThreadPoolExecutor(workers, initializer=take_a_share) as pool:
+                list(pool.map(self._fill, ([job] for job in jobs)))
+        finally:
+            torch.set_num_threads(self._cores)
+
+    def _fill(self, jobs: list[_Job]) -> None:
         while jobs:
             sources, parts, targets = zip(*jobs[: self._batch], strict=True)
             try:

@@ -68,7 +68,9 @@ class ModelFinder:
         self.settings = model.settings
         if rampnet:  # Its scores are its own, and ours were calibrated on another detector's.
             calibration = {**self.settings.calibration, RAMP: (1.0, 0.0)}
-            self.settings = replace(self.settings, calibration=calibration)
+            self.settings = replace(
+                self.settings, calibration=calibration, thresholds=info.thresholds
+            )
         self._networks = model.networks.to(device.place)
         self._encoder = Encoder(model.settings, device)
         self._rampnet = rampnet

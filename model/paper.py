@@ -19,7 +19,11 @@ BAND = Band(columns=146, rows=36, top=25.0, bottom=-63.77, thinning=1e4)
 """Plain equirectangular rows, at the paper's 2048 pixels a turn, from where a crop can reach."""
 
 _KERNEL = 53
-_TILE = 96
+_TILE = 120
+_TILES_AT_ONCE = 24
+_BLOCK = 352
+_OVERLAP = 12
+"""Pixels that the trunk's unpadded convolutions take off a picture's height and width."""
 _RGB_TO_YUV = torch.tensor(
     [[0.299, 0.587, 0.114], [-0.14713, -0.28886, 0.436], [0.615, -0.51499, -0.10001]]
 )
@@ -41,7 +45,7 @@ class PaperNetwork(nn.Module):
         self.wide = nn.Conv2d(64, 256, _KERNEL)
         self.dropout = nn.Dropout(0.5)
         self.score = nn.Conv2d(256, 2, 1)
-        self._spectrum: Tensor | None = None
+        self._spectrum: tuple[Tensor, Tensor] | None = None
 
     def forward(self, crops: Tensor) -> Tensor:
         """[n, 3, 224, 224] to logits [n, 2], the first for "an object belongs here"."""
@@ -56,7 +60,7 @@ class PaperNetwork(nn.Module):
     @torch.no_grad()
     def dense(self, image: Tensor, *, by_fft: bool = True) -> Tensor:
         """[3, H, W] to the probability for the crop at every fourth pixel, [rows, columns]."""
-        features = self.trunk(image[None].contiguous(memory_format=torch.channels_last))
+        features = self._trunk_in_blocks(image[None].contiguous(memory_format=torch.channels_last))
         logits = self._by_fft(features[0]) if by_fft else self.score(self.wide(features).relu())[0]
         return logits.softmax(0)[0]
 
@@ -85,16 +89,35 @@ class PaperNetwork(nn.Module):
                 heat[row] = torch.maximum(heat[row], scores.float())
         return _enlarge(heat, image)
 
+    def _trunk_in_blocks(self, image: Tensor) -> Tensor:
+        """A whole panorama's activations would not fit a processor's cache."""
+        down, across = (
+            [slice(at, at + _BLOCK + _OVERLAP) for at in range(0, size - _OVERLAP - 3, _BLOCK)]
+            for size in image.shape[2:]
+        )
+        rows = [torch.cat([self.trunk(image[..., y, x]) for x in across], dim=3) for y in down]
+        return torch.cat(rows, dim=2)
+
     def _by_fft(self, features: Tensor) -> Tensor:
         """The last two layers. In tiles, the 53 x 53 one is a matrix product for each frequency."""
         step = _TILE - _KERNEL + 1
         rows, columns = (size - _KERNEL + 1 for size in features.shape[1:])
-        padded = F.pad(features, (0, -columns % step, 0, -rows % step))
-        tiles = padded.unfold(1, _TILE, step).unfold(2, _TILE, step).flatten(1, 2)
-        spectra = torch.fft.rfft2(tiles).flatten(2).permute(2, 1, 0)
+        cells = features.permute(1, 2, 0)
+        tiles = [
+            cells[top : top + _TILE, left : left + _TILE]
+            for top in range(0, rows, step)
+            for left in range(0, columns, step)
+        ]
+        kernel, scratch = self._kernel_spectrum()
         logits = []
-        for batch in spectra.split(32, dim=1):
-            product = torch.bmm(batch.contiguous(), self._kernel_spectrum())
+        for at in range(0, len(tiles), _TILES_AT_ONCE):
+            batch = tiles[at : at + _TILES_AT_ONCE]
+            spectra = kernel.new_empty(len(batch), *kernel.shape[:2])
+            for spectrum, tile in zip(spectra, batch, strict=True):
+                spectrum.copy_(torch.fft.rfft2(tile, (_TILE, _TILE), (0, 1)).flatten(0, 1))
+            shape = (len(kernel), len(batch), kernel.shape[2])
+            product = scratch[: math.prod(shape)].view(shape)
+            torch.bmm(spectra.transpose(0, 1), kernel, out=product)
             for tile in product.unflatten(0, (_TILE, -1)).unbind(2):
                 down = torch.fft.ifft(tile, dim=0)[:step]
                 hidden = torch.fft.irfft(down, _TILE, dim=1)[:, :step] + self.wide.bias
@@ -104,14 +127,16 @@ class PaperNetwork(nn.Module):
         grid = torch.stack(logits).unflatten(0, (math.ceil(rows / step), -1))
         return grid.permute(4, 0, 2, 1, 3).flatten(3).flatten(1, 2)[:, :rows, :columns]
 
-    def _kernel_spectrum(self) -> Tensor:
+    def _kernel_spectrum(self) -> tuple[Tensor, Tensor]:
+        """And room for its products, since fresh memory costs as much as computing them."""
         if self._spectrum is None:
             weight = self.wide.weight
             size = (_TILE * (_TILE // 2 + 1), weight.shape[1], weight.shape[0])
-            self._spectrum = weight.new_empty(size, dtype=torch.complex64)
+            kernel = weight.new_empty(size, dtype=torch.complex64)
             for channel, kernels in enumerate(weight.unbind(1)):
                 spectrum = torch.fft.rfft2(kernels, s=(_TILE, _TILE)).conj()
-                self._spectrum[:, channel] = spectrum.flatten(1).T
+                kernel[:, channel] = spectrum.flatten(1).T
+            self._spectrum = kernel, kernel.new_zeros(size[0] * _TILES_AT_ONCE * size[2])
         return self._spectrum
 
 

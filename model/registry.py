@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 
 from ..errors import InputError, ModelError
 from .decoding import PANORAMA_WIDTH
-from .records import ModelInfo
+from .records import RAMP, ModelInfo
 from .settings import read_settings
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ NAMED = {
     "base": user_data_path("rampgap", appauthor=False) / "base.safetensors",
 }
 RAMPNET_WIDTH = 4096
+_RAMPNET_THRESHOLD = 0.3
+"""Below its authors' 0.55, because a veto on missing ramps wants recall."""
 
 
 def model_path(model: str | Path) -> Path:
@@ -68,7 +70,7 @@ def model_info(model: str | Path = "default", detector: str | Path | None = None
         name=settings.name + (" with RampNet" if detector else ""),
         fingerprint=fingerprint.hexdigest()[:16],
         trained_on=settings.trained_on,
-        thresholds=settings.thresholds,
+        thresholds={**settings.thresholds, **({RAMP: _RAMPNET_THRESHOLD} if detector else {})},
         image_width=RAMPNET_WIDTH if detector else PANORAMA_WIDTH,
     )
 

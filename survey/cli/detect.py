@@ -35,7 +35,7 @@ def command(reporter: Reporter, /, images: tuple[Path, ...], out: Path, **option
     out.parent.mkdir(parents=True, exist_ok=True)
     found = detect(images, progress=reporter.progress, **options)
     table = found.table.assign(image=as_spreadsheet_text(found.table["image"]))
-    table.round(5).to_csv(out, index=False, encoding="utf-8-sig")  # As Excel needs it.
+    table.round(5).to_csv(out, index=False)
     flagged = table.loc[table["flagged"], "label"].value_counts().to_dict()
     counts = ", ".join(f"{count:,} {label}" for label, count in flagged.items()) or "nothing"
     reporter.result(

@@ -37,7 +37,7 @@ def test_batches_shrink_when_memory_runs_out():
         if sizes[-1] > 2:
             raise torch.OutOfMemoryError
 
-    encoder._batch = 96
+    encoder._batch, encoder._cores = 96, 1  # As on a GPU.
     encoder._backbone.register_forward_pre_hook(small_memory)
     assert all(map(torch.equal, encoder.encode(canvases), expected))
     assert sizes[:3] == [7, 3, 1]

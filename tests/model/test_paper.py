@@ -27,16 +27,16 @@ def test_it_has_the_papers_parameters(network):
 
 
 def test_the_convolutional_form_gives_each_crops_answer(network):
-    image = noise(232, 240)
+    image = noise(232, 424)
     dense = network.dense(image, by_fft=False)
     with torch.no_grad():
-        crop = network(image[None, :, 8:232, 12:236]).softmax(1)[0, 0]
-    assert dense.shape == (3, 5)
-    assert float(dense[2, 3]) == pytest.approx(float(crop), abs=1e-4)
+        crop = network(image[None, :, 8:232, 196:420]).softmax(1)[0, 0]
+    assert dense.shape == (3, 51)
+    assert float(dense[2, 49]) == pytest.approx(float(crop), abs=1e-4)
 
 
 def test_the_fft_changes_nothing_across_tiles(network):
-    for image in (noise(232, 424), noise(424, 232)):
+    for image in (noise(232, 520), noise(520, 232)):
         direct = network.dense(image, by_fft=False)
         assert direct.std() > 0.02
         assert torch.allclose(network.dense(image), direct, atol=1e-3)

@@ -1,7 +1,6 @@
 """`rampgap detect` and `rampgap evaluate --model`, with the shipped weights."""
 
 import os
-from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 
@@ -44,7 +43,7 @@ def test_one_bad_picture_does_not_stop_the_rest(panorama, tmp_path):
     assert result.exit_code != 0
     for words in ("cut.jpg: The picture is damaged", "flat photo", "none.jpg", "runs on"):
         assert words in result.stderr
-    assert out.read_bytes().startswith(BOM_UTF8)
+    assert out.read_bytes().startswith(b"image,")
     assert list(found)[:6] == ["image", "x", "y", "label", "score", "flagged"]
     assert set(found["image"]) == {str(panorama)}
     assert set(found["label"]) == {"ramp", "missing_ramp"}
