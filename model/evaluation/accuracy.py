@@ -9,7 +9,7 @@ import pandas as pd
 from ..pictures import OBJECTS, Picture
 from ..records import MISSING_RAMP, Sighting
 from ..settings import DETECTED, Settings
-from .scoring import match
+from .scoring import match, places
 
 Findings = Sequence[Sequence[Sighting]]
 
@@ -22,7 +22,7 @@ def accuracy_table(
     find: Callable[[Settings], Findings],
     settings: Settings,
 ) -> pd.DataFrame:
-    """Columns `label`, `score`, `figure`, `value`, and its 95% interval from `low` to `high`."""
+    """Each `figure`'s `value`, its 95% interval, and how many `labels` it rests on."""
     found = find(settings)
     rows = {
         (label, "as shipped"): match(pictures, found, label).with_intervals(sites)
@@ -34,7 +34,9 @@ def accuracy_table(
         rows[MISSING_RAMP, name] = (
             match(pictures, part, MISSING_RAMP).with_intervals(sites).loc[["ap"]]
         )
-    return pd.concat(rows, names=["label", "score", "figure"]).round(3).reset_index()
+    table = pd.concat(rows, names=["label", "score", "figure"]).round(3).reset_index()
+    counts = {label: sum(len(places(one, label)[0]) for one in pictures) for label in DETECTED}
+    return table.assign(labels=table["label"].map(counts))
 
 
 def alone(settings: Settings, direct_share: float = 0.0) -> Settings:
