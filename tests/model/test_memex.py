@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from PIL import Image, ImageDraw
 from scipy.optimize import minimize
 
@@ -14,6 +15,7 @@ from rampgap.model.memex.frames import read_dataset
 from rampgap.model.memex.graph import Memex, Relations, luce_vote
 from rampgap.model.memex.layout import relations_within, spatial_features
 from rampgap.model.memex.regions import Regions, describe, learn_textons
+from rampgap.survey.cli._main import main
 
 
 def small_graph(random, count=15):
@@ -157,7 +159,8 @@ def write_streets(folder, numbers=(0, 3, 8, 11), counts=(6, 2)):
 
 def test_the_challenge_writes_its_tables_and_plot(tmp_path):
     out = tmp_path / "out"
-    run_context_challenge(write_streets(tmp_path / "streets"), out)
+    streets = write_streets(tmp_path / "streets")
+    CliRunner().invoke(main, ["evaluate", "--context-challenge", str(streets), "--out", str(out)])
     accuracy = pd.read_csv(out / "accuracy.csv", index_col="model")
     assert list(accuracy.columns) == ["overall", "per_class"]
     assert accuracy.loc["frequency"].tolist() == [0.5, 0.3333]
