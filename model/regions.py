@@ -11,15 +11,16 @@ from .records import Sighting
 
 
 def save_regions(decoded: Decoded, found: Sequence[Sighting], size: int, stem: Path) -> None:
-    """`size` is in pixels of a panorama 2048 wide, or of a photo as the model reads it."""
+    """Findings are placed in fractions of the file, cropped or not.
+
+    `size` is in pixels of a panorama 2048 wide, or of a photo as the model reads it.
+    """
     image, camera = decoded.image, decoded.camera
     nominal = PANORAMA_WIDTH * camera.degrees_across / 360 if camera else decoded.canvas.width
     half = size / 2 * image.width / nominal
-    left, top, right, bottom = decoded.extent
     stem.parent.mkdir(parents=True, exist_ok=True)
     for rank, one in enumerate(found, start=1):
-        x = round((one.x - left) / (right - left) * image.width)
-        y = round((one.y - top) / (bottom - top) * image.height)
+        x, y = round(one.x * image.width), round(one.y * image.height)
         source = image
         if decoded.canvas.wraps:
             source, x = ImageChops.offset(image, image.width // 2 - x, 0), image.width // 2

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from ..geo.tables import Column, read_table
 from ..imagery.photo import read_photo
 from ..model.cameras import Camera, Sphere, View
 from ..model.pictures import OBJECTS
-from ..model.records import RAMP, Reading
+from ..model.records import RAMP, Extent, Reading, Sighting
 from ..model.registry import load_finder
 from ..progress import Progress, silent
 from .pool import completed
@@ -78,14 +78,13 @@ def detect(
 
     rows = {}
     for number, decoded, reading in _readings(finder, files):
-        found = [one for one in reading.sightings if one.label in OBJECTS]
+        found = [_in_file(one, decoded.extent) for one in reading.sightings if one.label in OBJECTS]
         found = odd_ones(found) if out_of_context else found
-        left, top, right, bottom = decoded.extent
         rows[number] = [
             (
                 files[number].name,
-                (one.x - left) / (right - left),
-                (one.y - top) / (bottom - top),
+                one.x,
+                one.y,
                 one.label.replace(RAMP, finder.settings.object_name),
                 *(one.score, one.flagged, one.context),
             )
@@ -100,6 +99,11 @@ def detect(
         raise InputError("None of the pictures could be read; see the warnings.")
     table = pd.DataFrame([row for _, found in sorted(rows.items()) for row in found], None, COLUMNS)
     return Detections(table, len(rows), len(files) - len(rows))
+
+
+def _in_file(one: Sighting, extent: Extent) -> Sighting:
+    left, top, right, bottom = extent
+    return replace(one, x=(one.x - left) / (right - left), y=(one.y - top) / (bottom - top))
 
 
 def _views(table: Path | str | None) -> list[_File]:

@@ -1,11 +1,11 @@
 """The options and the last words that `scan` and `locate` share."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ._options import together
 from ._report import Reporter
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
-_OPTIONS = [
+fusion_options = together(
     click.option("--layer", help="The layer of places, in a file that has several."),
     click.option("--overpass-url", help="The Overpass server that supplies an area's streets."),
     click.option(
@@ -30,13 +30,7 @@ _OPTIONS = [
         default="auto",
         help="Correct for the recorded pitch and roll; auto does where views then agree better.",
     ),
-]
-
-
-def fusion_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def locate_settings(

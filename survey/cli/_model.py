@@ -1,10 +1,12 @@
 """The options of the commands that run, train or score a model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
+
+from ._options import together
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -20,17 +22,11 @@ work_option = click.option(
 )
 device_option = click.option("--device", help="cuda, mps or cpu. The best there is, if left out.")
 
-_OPTIONS = [
+model_options = together(
     click.option("--model", default="default", help="A model's name, or the path of its file."),
     click.option("--detector", help="Another ramp detector: rampnet, or the path of its file."),
     device_option,
-]
-
-
-def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def refuse_options(names: Iterable[str], when: str) -> None:
