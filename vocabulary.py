@@ -3,6 +3,7 @@
 The plugin imports this inside QGIS: use the standard library of Python 3.9 alone.
 """
 
+import re
 from typing import Final, Literal, get_args
 
 # What a sighting in a picture shows.
@@ -51,3 +52,19 @@ MONEY = "coalesce(actual_cost, cost)"
 
 CAMERA_HEIGHT_M = (0.3, 10.0)  # Least and most.
 LONGEST_REASON = 2000  # Characters.
+
+_TYPED_VERDICTS = {
+    "confirm": "confirmed",
+    "reject": "rejected",
+    "notrequired": "not_required",
+    "needs_replacement": REPLACE,
+    "unreviewed": "",
+    "not_reviewed": "",
+}
+
+
+def typed_verdict(words: str) -> str:
+    """A verdict that someone typed, as it is stored; empty for none. It may be no known verdict."""
+    # A mere sign, such as a check mark, says something, so it must not read as none.
+    word = re.sub(r"[\W_]+", "_", words.lower()).strip("_") or words.strip(" -")
+    return _TYPED_VERDICTS.get(word, word)

@@ -17,7 +17,7 @@ from ...geo.io.tables import find_column
 from ...geo.places.places import LoadedPlaces
 from ...geo.planning.audits import place_points
 from ...geo.planning.features import as_text
-from ...vocabulary import VERDICTS
+from ...vocabulary import VERDICTS, typed_verdict
 from ..store.file import Survey, is_survey
 from ..store.places import PlacesInput, add_places, load_places
 from ..store.schema import TABLES
@@ -148,11 +148,8 @@ def _as_findings(points: GeoDataFrame, path: Path) -> GeoDataFrame:
 
 def _verdicts(words: pd.Series, path: Path) -> pd.Series:
     """A word that is not understood could be a rejection, so it is not passed over."""
-    ours = words.str.lower().str.replace(r"[\W_]+", "_", regex=True).str.strip("_")
-    ours = ours.replace(
-        {"reject": "rejected", "confirm": "confirmed", "notrequired": "not_required"}
-    )
-    ours = ours.mask(ours.isin(["", "unreviewed", "not_reviewed"]))
+    ours = words.map(typed_verdict, na_action="ignore")
+    ours = ours.mask(ours == "")
     if (unknown := ours.notna() & ~ours.isin(VERDICTS)).any():
         known = ", ".join(verdict.replace("_", " ") for verdict in VERDICTS)
         raise InputError(

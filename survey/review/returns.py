@@ -5,7 +5,6 @@ Such an entry replaces none: where it contradicts the survey, a person decides.
 """
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...vocabulary import LAYERS, LONGEST_REASON, REPLACE
+from ...vocabulary import LAYERS, LONGEST_REASON, REPLACE, typed_verdict
 from ..store.file import Survey
 from ..store.geopackage import point_of
 from ..store.log.entries import Entry, Log, Place, stamp
@@ -25,8 +24,6 @@ from ..store.verdicts import check_verdict, stage_details
 
 Row = dict[str, Any]
 Spots = dict[str, tuple[Place, Spot]]
-
-_NO_VERDICT = ("unreviewed", "not_reviewed")
 
 
 @dataclass(frozen=True)
@@ -92,14 +89,12 @@ def says_something(row: Row) -> bool:
 
 def entries_of(place: Place, spot: Spot, row: Row, source: str, saved: datetime) -> list[Entry]:
     """A row with no author or time takes the name of its file, and when that was saved."""
-    verdict, stage = (
-        re.sub(r"[\s-]+", "_", (row.get(n) or "").lower()) for n in ("verdict", "stage")
-    )
+    verdict, stage = typed_verdict(row.get("verdict") or ""), (row.get("stage") or "").lower()
     note, time = row.get("note") or None, row.get("time")
     if len(note or "") > LONGEST_REASON:
         raise InputError(f"The note is over {LONGEST_REASON:,} characters long; shorten it.")
     said: list[Entry] = []
-    if verdict and verdict not in _NO_VERDICT:
+    if verdict:
         reason = row.get("reason") or None
         if verdict in ("not_required", REPLACE):
             reason = reason or note or "No reason was given"

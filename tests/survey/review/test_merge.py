@@ -170,7 +170,7 @@ def test_points_that_an_earlier_release_gave_one_number_stay_apart(survey):
 
 def test_a_table_is_read_as_people_save_it_and_an_export_comes_back(survey, tmp_path):
     path = tmp_path / "results.csv"
-    rows = "Checks\n\nID;Verdict;Notes\nm0; Not required ;Privé\nM1;REJECTED;\nM2;;\n;;\nR0;;=1+1\n"
+    rows = "Checks\n\nID;Verdict;Notes\nm0; Not required ;Privé\nM1;REJECT;\nM2;;\n;;\nR0;;=1+1\n"
     path.write_text(rows, encoding="utf-8")
     done = subprocess.run(
         [sys.executable, "-I", "-m", "rampgap", "--json", "merge", survey, path],
