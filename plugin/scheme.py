@@ -15,6 +15,7 @@ from qgis.core import QgsProject, QgsProviderRegistry, QgsVectorLayer
 from qgis.PyQt.QtCore import QIODevice, QSaveFile
 
 from ..errors import InputError
+from ..paths import layer_path
 from . import settings
 from .strings import tr
 
@@ -39,13 +40,10 @@ def read(path: Path, project: QgsProject | None) -> Json:
 
 def of_survey(survey: Path, stored: Json, project: QgsProject) -> Json:
     """The rules among a survey's `stored` settings, with the project's layers where it has them."""
-    now = survey.parent
-    then = Path(stored.get("scheme_folder") or now)
     layers = [layer for layer in project.mapLayers().values() if isinstance(layer, QgsVectorLayer)]
 
     def found(entry: Json) -> Json:
-        moved, stayed = (Path(os.path.normpath(folder / entry["path"])) for folder in (now, then))
-        path = stayed if stayed.exists() and not moved.exists() else moved
+        path = layer_path(entry["path"], survey, stored.get("scheme_folder"))
         entry = {**entry, "path": str(path)}
         for layer in layers:
             own = file_entry(layer)

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from ...geo.priority_scheme import Scheme
+from ...paths import layer_path
 from ..store.file import Survey
 
 
@@ -24,14 +25,12 @@ def keep_scheme(survey: Survey, scheme: Scheme, folder: Path) -> None:
 
 
 def kept_scheme(survey: Survey) -> Scheme | None:
-    """The rules of the ranking on the map. A layer has moved with the survey, or has stayed."""
+    """The rules of the ranking on the map."""
     if not (kept := survey.setting("scheme")):
         return None
-    scheme, now = as_scheme(kept), survey.path.absolute().parent
-    then = Path(survey.setting("scheme_folder") or now)
+    scheme = as_scheme(kept)
     for layer in scheme.layers():
-        moved, stayed = (Path(os.path.normpath(folder / layer.path)) for folder in (now, then))
-        layer.path = str(stayed if stayed.exists() and not moved.exists() else moved)
+        layer.path = str(layer_path(layer.path, survey.path, survey.setting("scheme_folder")))
     if scheme.programme.first_year is None:  # Release 0.1.0 did not keep the year that it took.
         [[scheme.programme.first_year]] = survey.query("SELECT min(year) FROM missing_ramps")
     return scheme

@@ -15,8 +15,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 ENGINE = ("geo", "imagery", "model", "survey")
+SHARED = ("errors", "paths", "results", "vocabulary")
 INSIDE_QGIS = [
-    *(ROOT / name for name in ("__init__.py", "errors.py", "results.py", "vocabulary.py")),
+    *(ROOT / f"{name}.py" for name in ("__init__", *SHARED)),
     *sorted(ROOT.glob("plugin/**/*.py")),
 ]
 
@@ -126,9 +127,7 @@ def test_the_plugin_imports_only_qgis_and_the_standard_library():
         for path in INSIDE_QGIS
         for name in imported_by(path)
         if name.split(".")[0] not in allowed
-        and not name.startswith(
-            ("rampgap.plugin.", "rampgap.errors.", "rampgap.results.", "rampgap.vocabulary.")
-        )
+        and not name.startswith(tuple(f"rampgap.{module}." for module in ("plugin", *SHARED)))
     ]
     assert strays == []
 
