@@ -97,7 +97,10 @@ class ScanAlgorithm(ImageryStep):
         )
         self.add_option(
             QgsProcessingParameterFile("MODEL", tr("Model")),
-            tr("A file made by Train on my city, in place of the starter model."),
+            tr(
+                "A file made by Train on my city, or the word default for the starter model. "
+                "Left empty, a survey goes on with its own."
+            ),
         )
         self.add_option(
             QgsProcessingParameterString("DETECTOR", tr("Another ramp detector")),

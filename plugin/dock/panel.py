@@ -104,7 +104,7 @@ class Dock(QgsDockWidget):
         self.open_survey(path)
         sources = stored_settings(path).get("sources") if path == self._survey else None
         if sources:
-            self.run.output.setFilePath(path)
+            self.run.resume(path)
             self.imagery.resume(list(sources.values())[-1])
 
     def shut(self) -> None:

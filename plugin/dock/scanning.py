@@ -16,8 +16,9 @@ from qgis.PyQt.QtCore import QDate, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QInputDialog, QLineEdit
 
 from ..algorithms.base import Values, survey_filter
-from ..algorithms.inputs.imagery import SOURCES, source_labels
+from ..algorithms.inputs.imagery import SOURCES, STARTER, source_labels
 from ..engine import mapillary
+from ..maps.source import stored_settings
 from ..strings import tr
 from ..widgets import Layers, Section, ask_for_new_file, button, choice, file_box, layer_box, row
 from .inputs.streets import choices_of, streets_button
@@ -150,6 +151,19 @@ class RunSection(Section):
         self.form.addRow(button(tr("Find missing curb ramps"), self._run))
         memory.keep("output", self.output, in_profile=False)
         memory.keep("model", self.model, in_profile=False)
+        self.output.fileChanged.connect(self._show_its_model)
+
+    def resume(self, path: str) -> None:
+        """Make the next scan continue that survey, with its model."""
+        self.model.setFilePath("")
+        self.output.setFilePath(path)
+        self._show_its_model(path)
+
+    def _show_its_model(self, path: str) -> None:
+        """Another model would read every picture anew, so only the user may choose one."""
+        if Path(path).is_file() and not self.model.filePath():
+            name = stored_settings(path).get("chosen_model", {}).get("name", STARTER)
+            self.model.setFilePath("" if name == STARTER else name)
 
     def _has_output(self) -> bool:
         """Ask for one if need be. A temporary survey would take the verdicts with it."""
@@ -169,19 +183,26 @@ class RunSection(Section):
         if not self._has_output():
             return
         try:
-            results = processing.execAlgorithmDialog("rampgap:scan", self._parameters())
+            dialog = processing.createAlgorithmDialog("rampgap:scan", self._parameters())
         except QgsNotSupportedException:
             self._runner.fail(tr("Turn on Processing under Plugins > Manage and Install Plugins."))
             return
-        if results:
-            self._announce(results)
+        # A dialog that is closed in mid-run is only hidden, and still tells how the scan ends.
+        dialog.algorithmFinished.connect(self._dialog_finished)
+        dialog.show()
 
     def _parameters(self) -> Values:
         return {
             **self._inputs(),
             "OUTPUT": self.output.filePath(),
-            "MODEL": self.model.filePath(),
+            "MODEL": self.model.filePath() or STARTER,
         }
 
     def _announce(self, results: Values) -> None:
+        self.resume(results["OUTPUT"])
         self.scanned.emit(results["OUTPUT"])
+
+    def _dialog_finished(self, succeeded: bool, results: Values) -> None:
+        if succeeded:
+            self._announce(results)
+            self._runner.tell(results["SUMMARY"])

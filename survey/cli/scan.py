@@ -2,9 +2,10 @@ import sys
 from dataclasses import Field, asdict, fields
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
+from click.core import ParameterSource
 
 from ...imagery.sources import SOURCES, Imagery, Pairs
 from ...results import Estimate
@@ -13,6 +14,9 @@ from ._model import model_options
 from ._options import FILE, PATH, together
 from ._report import Reporter
 from ._streets import street_options
+
+if TYPE_CHECKING:
+    from ..pipeline.options import Model
 
 INCOMPLETE = 3
 """The exit status when the survey was written, but some searches or downloads failed."""
@@ -81,11 +85,9 @@ def command(
     PLACES holds intersection points, street lines, an area or a survey; with --source folder it may
     be left out. If a scan stops for any reason, the same command goes on from there.
     """
-    from ..pipeline.options import Model
-
     imagery = Imagery(**{field.name: options.pop(field.name) for field in fields(Imagery)})
     shared = {
-        "model": Model(options.pop("model"), options.pop("detector"), options.pop("device")),
+        "model": _model(out, options.pop("model"), options.pop("detector"), options.pop("device")),
         "layer": options.pop("layer"),
         "overpass_url": options.pop("overpass_url"),
         "progress": reporter.progress,
@@ -112,6 +114,18 @@ def command(
             "run the same scan again to fetch only those."
         )
         sys.exit(INCOMPLETE)
+
+
+def _model(out: Path | None, name: str, detector: str | None, device: str | None) -> "Model":
+    """The survey's own, unless one was typed."""
+    from ..pipeline.options import Model
+    from ..pipeline.resume import stored_model
+
+    source = click.get_current_context().get_parameter_source("model")
+    if out is None or source is not ParameterSource.DEFAULT:
+        return Model(name, detector, device)
+    stored = stored_model(out)
+    return Model(stored.name, detector or stored.detector, device)
 
 
 def _in_words(expected: Estimate) -> str:

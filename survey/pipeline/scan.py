@@ -38,7 +38,7 @@ from .headings import correct_headings
 from .options import Model
 from .pool import threads_for
 from .read import NOTHING_TO_JUDGE, Failure, LocalReader, Reader, store
-from .resume import remember, resumed, stored_settings
+from .resume import remember, remember_model, resumed, stored_model, stored_settings
 from .search import FIRST_VIEWS, VIEWS_IN_DOUBT, choose, search
 from .tiles import fuse, geo_kept_quiet
 
@@ -67,7 +67,7 @@ def scan(
     imagery: where the pictures come from.
     out: the GeoPackage to make, resume or add to.
     layer: which layer holds the places, in a file that has several.
-    model: what reads the pictures; the shipped model if left out.
+    model: what reads the pictures; if left out, the survey's own, or else the shipped model.
     settings: the threshold, and the camera height and cluster distance in meters; the survey's
         own if left out.
     refresh: ask a service again, for pictures added since the last scan.
@@ -78,7 +78,7 @@ def scan(
     Returns what the survey now holds. Failed searches and downloads do not raise:
     `Summary.failed` counts them, and the same call tries them again.
     """
-    model = model or Model()
+    model = model or stored_model(out)
     info = model.info()
     imagery, settings = resumed(imagery, out), settings or stored_settings(out)
     with ExitStack() as stack:
@@ -96,6 +96,7 @@ def scan(
         run = _Run(survey, add_places(survey, given), imagery, info, reader, progress)
         run.record_source(source)
         remember(survey, settings)
+        remember_model(survey, model)
         if places is None:
             run.read(list_photos(source, places), "Reading panoramas")
         else:
@@ -131,8 +132,10 @@ class _Run:
     failures: list[Failure] = field(default_factory=list)
 
     def record_source(self, source: Source) -> None:
-        recorded = {self.imagery.collection: self.imagery.to_setting()}
-        self.survey.set_setting("sources", self.survey.setting("sources", {}) | recorded)
+        sources = self.survey.setting("sources", {})
+        sources.pop(self.imagery.collection, None)  # So that the latest comes last.
+        sources[self.imagery.collection] = self.imagery.to_setting()
+        self.survey.set_setting("sources", sources)
         if isinstance(source, FolderSource):
             claim_photos(self.survey, source, self.imagery.collection)
 

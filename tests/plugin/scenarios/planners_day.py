@@ -199,11 +199,14 @@ def scan_again_from_the_toolbox(dock):
     screenshot("more-options", dialog)
     outcomes = []
     dialog.algorithmFinished.connect(lambda succeeded, results: outcomes.append(succeeded))
+    dock.reveal(dock.run)
     yield from click(dialog, "Run")
-    yield lambda: outcomes
+    assert not outcomes
     dialog.close()
-    yield pause()
+    yield lambda: outcomes
     assert outcomes == [True]
+    assert dock.review.isVisible()
+    assert dock.run.model.filePath() == ""
     assert verdicts() == ["confirmed", "rejected"]
 
 
