@@ -9,7 +9,7 @@ import shapely
 from geopandas import GeoDataFrame
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.stats import binom, false_discovery_control
+from scipy.special import bdtrc
 
 from ...errors import InputError
 from ...vocabulary import LIKELY_MISSING, PARTLY_MISSING, UNSEEN
@@ -120,10 +120,13 @@ def outlines(xy: Floats, group: Ints, first: Ints, second: Ints) -> Shapes:
 def _hot(lacking: Ints, seen: Ints, usual: float) -> Bools:
     """A binomial test against the whole survey's share, with Benjamini and Hochberg's limit.
 
-    One corner is left out of each cluster, since it is there by construction.
+    One corner is left out of each cluster, since it is there by construction. `scipy.stats` has
+    both steps, but loading it would add half a second to most commands.
     """
-    chance = np.where(lacking > 2, binom.sf(lacking - 2, seen - 1, usual), 1)
-    return false_discovery_control(chance) <= _FALSE_DISCOVERIES
+    chance = np.where(lacking > 2, bdtrc(lacking - 2, seen - 1, usual), 1)
+    rising = np.sort(chance)
+    passes = rising * len(rising) <= _FALSE_DISCOVERIES * np.arange(1, len(rising) + 1)
+    return chance <= rising[passes].max(initial=-1)
 
 
 def _worth_visit(xy: Floats, seen: Bools, lacking: Bools) -> Bools:

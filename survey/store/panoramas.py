@@ -3,15 +3,16 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import pandas as pd
 
-from ...imagery.folder.folder import FolderSource
-from ...imagery.folder.identity import Known
 from ...imagery.source import Panorama
 from .file import Survey
+
+if TYPE_CHECKING:
+    from ...imagery.folder.folder import FolderSource
 
 WAITING, READ, FAILED, UNUSABLE = "waiting", "read", "failed", "unusable"
 AWAY = "folder"
@@ -75,11 +76,13 @@ def _as_read(panorama: Panorama) -> tuple[object, ...]:
     return panorama.panorama, panorama.revision, lens
 
 
-def claim_photos(survey: Survey, source: FolderSource, collection: str) -> None:
+def claim_photos(survey: Survey, source: "FolderSource", collection: str) -> None:
     """Give the folder's photos the ids that they have in the survey, wherever they were before.
 
     Those that have left the folder are set apart, so that no scan of it displaces them.
     """
+    from ...imagery.folder.identity import Known
+
     known = [
         Known(p.panorama, p.address or p.panorama, p.revision, p.lon, p.lat, p.captured)
         for p in stored(survey, source="folder")

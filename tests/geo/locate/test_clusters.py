@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.stats import binom, false_discovery_control
 
 from rampgap.geo.io.units import parse_distance
-from rampgap.geo.locate.clusters import find_clusters
+from rampgap.geo.locate.clusters import _hot, find_clusters
 from support.crossroads import Site
 
 
@@ -46,3 +47,12 @@ def test_an_unseen_corner_among_missing_ones_is_worth_a_visit():
     status = [*["likely_missing"] * 3, "no_imagery", *["ramp_seen"] * 3, "no_imagery"]
     found, _ = cluster(Site(), block[:3], np.vstack([block, block + 900]), status)
     assert np.flatnonzero(found.worth_visit).tolist() == [3]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_hot_spots_are_those_of_scipys_own_test(seed):
+    random = np.random.default_rng(seed)
+    seen = random.integers(0, 60, seed * 5)
+    lacking = random.binomial(seen, random.choice([0.1, 0.3], len(seen)))
+    chance = np.where(lacking > 2, binom.sf(lacking - 2, seen - 1, 0.12), 1)
+    assert (_hot(lacking, seen, 0.12) == (false_discovery_control(chance) <= 0.1)).all()
