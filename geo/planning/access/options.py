@@ -88,7 +88,9 @@ class Options:
         toll = typical * self._price * self._random.lognormal(0, _TOLL_SPREAD, self.nothing)
         toll *= self.wheels.closed
         arc_toll = toll[graph.link]
-        tolled, before = graph.search(graph.length + arc_toll, np.inf)
+        trip = np.flatnonzero(self.wheels.fare < SERVED)
+        unserved = distinct(trips.destination[trip])
+        tolled, before = graph.search(graph.length + arc_toll, np.inf, only=unserved)
 
         closed_arcs = np.flatnonzero(arc_toll)
         taken = closed_arcs[before[graph.head[closed_arcs]] == graph.tail[closed_arcs]]
@@ -102,7 +104,6 @@ class Options:
         rows, too_wide = np.column_stack(columns), step >= 0
         paid = np.where(too_wide, -np.inf, np.append(toll, 0)[rows].sum(axis=1))
 
-        trip = np.flatnonzero(self.wheels.fare < SERVED)
         node, to_node = trips.node[:, trip], trips.to_node[:, trip]
         ways = tolled[node] + to_node
         by_first = ways[0] <= ways[1]

@@ -1,21 +1,12 @@
-"""Every trip that people could make on foot, and how each fares on wheels.
-
-Each destination gets its own copy of the corners around it. The copies form one graph with no
-links between them, so that a single search serves all destinations, at a cost that follows
-their number and not the size of the city.
-"""
+"""Every trip that people could make on foot, and how each fares on wheels."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
-from ....errors import InputError
-from ...arrays import Bools, Floats, Ints, group_max, group_means, length
+from ...arrays import Bools, Floats, Ints
+from .catchments import Catchments, find_catchments
 from .demand import Destinations, Origins
 from .groups import Groups, distinct, find
 from .network import WalkingNetwork
@@ -24,38 +15,6 @@ CUT_OFF, DETOURED, SERVED = 0, 1, 2
 """How a trip fares. Each step up earns half of the trip's worth."""
 SLACK_M = 50.0
 """A way no more than this longer than the one on foot, as round a junction, is no detour."""
-MOST_COPIES = 6_000_000
-
-
-@dataclass(frozen=True)
-class Catchments:
-    """Node `d` is destination `d`. The copies follow, and last a node that nothing leads to."""
-
-    roots: int
-    nodes: int
-    tail: Ints
-    """Of each arc, in rising order."""
-    head: Ints
-    length: Floats
-    link: Ints
-    """The network's link that each arc runs along."""
-    limit: float
-
-    @cached_property
-    def _first_arc(self) -> Ints:
-        return np.searchsorted(self.tail, np.arange(self.nodes + 1)).astype(np.int32)
-
-    def search(self, lengths: Floats, limit: float | None = None) -> tuple[Floats, Ints]:
-        """The distance of each node from its destination, and the node before it on the way."""
-        graph = csr_array((lengths, self.head, self._first_arc), shape=(self.nodes, self.nodes))
-        distance, before, _ = dijkstra(
-            graph,
-            indices=np.arange(self.roots),
-            min_only=True,
-            return_predecessors=True,
-            limit=limit or self.limit,
-        )
-        return distance, before
 
 
 @dataclass(frozen=True)
@@ -145,17 +104,13 @@ def find_trips(
     network: WalkingNetwork, origins: Origins, destinations: Destinations, trip_m: float
 ) -> Trips:
     """The trips of at most `trip_m` meters on foot."""
-    doors, roots, limit = destinations.doors, len(destinations.table), trip_m + SLACK_M
-    corners, stretches = len(network.node_xy), len(origins.link)
+    doors, corners, stretches = destinations.doors, len(network.node_xy), len(origins.link)
     ends = network.links[["tail", "head"]].to_numpy().T
     whole = network.links["length"].to_numpy()
 
-    copies = _as_the_crow_flies(network, doors, roots, limit)
-    graph = _catchments(network, doors, roots, copies, limit)
-    distance = graph.search(graph.length)[0]
-    reached = np.flatnonzero(np.isfinite(distance[roots:-1]))
-    copies, distance = copies[reached], distance[np.r_[:roots, roots + reached, -1]]
-    graph = _catchments(network, doors, roots, copies, limit)
+    graph, keys, distance = find_catchments(network, doors, trip_m + SLACK_M)
+    copy_node = np.flatnonzero(keys >= 0)
+    copies = keys[copy_node]
 
     lived_in = origins.people > 0
     owner, corner = np.divmod(copies, corners)
@@ -172,7 +127,7 @@ def find_trips(
     to_door = np.abs(beside["at"] - origins.middle[beside["index"]]) * whole[beside["link"]]
     np.minimum.at(direct, find(pairs, by_door), to_door.to_numpy())
     copy = find(copies, destination * corners + ends[:, link])
-    node = np.where(copy < 0, graph.nodes - 1, roots + copy)
+    node = np.where(copy < 0, graph.nodes - 1, copy_node[copy])
     to_node = np.stack([at, 1 - at]) * whole[link]
     foot = np.minimum((distance[node] + to_node).min(axis=0), direct)
 
@@ -183,57 +138,3 @@ def find_trips(
     worth = origins.people[origin] * weight / np.bincount(choice)[choice]
     ways = node[:, near], to_node[:, near], direct[near], foot[near]
     return Trips(graph, origin, destination, *ways, worth, trip_m)
-
-
-def _as_the_crow_flies(
-    network: WalkingNetwork, doors: pd.DataFrame, roots: int, limit: float
-) -> Ints:
-    """Sorted keys, destination * corners + corner, of all corners that might be within reach."""
-    door_ends = network.links[["tail", "head"]].to_numpy()[doors["link"]].ravel()
-    owner, xy = doors["destination"].to_numpy().repeat(2), network.node_xy[door_ends]
-    middle = group_means(owner, xy, roots)
-    radius = group_max(owner, length(xy - middle[owner]), roots) + limit
-    tree = KDTree(network.node_xy)
-    counts = tree.query_ball_point(middle, radius, return_length=True)
-    if counts.sum() > MOST_COPIES:
-        raise InputError(
-            f"{roots:,} destinations are too many to search this far around; shorten the trip, "
-            "or filter the factors' layers to the places that matter most."
-        )
-    corner = np.concatenate(tree.query_ball_point(middle, radius, return_sorted=True))
-    return np.arange(roots).repeat(counts) * len(network.node_xy) + corner
-
-
-def _catchments(
-    network: WalkingNetwork, doors: pd.DataFrame, roots: int, copies: Ints, limit: float
-) -> Catchments:
-    corners, links = len(network.node_xy), network.links
-    ends, whole = links[["tail", "head"]].to_numpy().T, links["length"].to_numpy()
-    link, at = doors["link"].to_numpy(), doors["at"].to_numpy()
-    entries = pd.DataFrame(
-        {
-            "tail": np.tile(doors["destination"], 2),
-            "corner": ends[:, link].ravel(),
-            "length": (np.stack([at, 1 - at]) * whole[link]).ravel().clip(1e-9),
-            "link": np.tile(link, 2),
-        }
-    )
-    entries = entries.sort_values(["tail", "length"]).drop_duplicates(["tail", "corner"])
-
-    owner, corner = np.divmod(copies, corners)
-    leaving = Groups(ends.ravel(), corners)
-    way, copy = leaving.members(corner), np.arange(len(copies)).repeat(leaving.sizes[corner])
-    link = way % len(links)
-    wanted = [entries["tail"] * corners + entries["corner"]]
-    wanted.append(owner[copy] * corners + ends[::-1].ravel()[way])
-    head = find(copies, np.concatenate(wanted))
-    inside = head >= 0
-    return Catchments(
-        roots,
-        roots + len(copies) + 1,
-        tail=np.concatenate([entries["tail"], roots + copy])[inside].astype(np.int32),
-        head=(roots + head)[inside].astype(np.int32),
-        length=np.concatenate([entries["length"], whole[link]])[inside],
-        link=np.concatenate([entries["link"], link])[inside].astype(np.int32),
-        limit=limit,
-    )

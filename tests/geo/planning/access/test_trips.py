@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from rampgap.errors import InputError
+from rampgap.geo.planning.access import catchments
 from rampgap.geo.planning.access.order import order_crossings
 from rampgap.geo.planning.access.outcome import replay
 from rampgap.geo.planning.access.trips import SERVED, Wheels
@@ -13,7 +15,8 @@ def by_trip(trips, values):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_trips_equal_those_of_a_plain_search_as_crossings_open(seed):
+def test_trips_equal_those_of_a_plain_search_as_crossings_open(seed, monkeypatch):
+    monkeypatch.setattr(catchments, "_COPIES_A_BATCH", (1, 150, 8000)[seed % 3])
     town = RandomTown(seed, side=5, crossings=40)
     trips, plain = town.trips, PlainSearch(town)
     assert by_trip(trips, trips.foot) == pytest.approx(plain.foot)
@@ -37,7 +40,8 @@ def test_a_budget_gains_at_least_95_percent_of_the_exact_optimum(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_every_step_gains_and_together_they_serve_everyone(seed):
+def test_every_step_gains_and_together_they_serve_everyone(seed, monkeypatch):
+    monkeypatch.setattr(catchments, "_COPIES_A_BATCH", (1, 8000)[seed % 2])
     town = RandomTown(seed, side=5, crossings=70)
     steps = order_crossings(town.trips, town.cost, [7, 0, 9])
     people, named = town.origins.people, np.ones(4, bool)
@@ -57,3 +61,9 @@ def test_every_step_gains_and_together_they_serve_everyone(seed):
     assert outcome.totals.loc[3, ["cut_off", "detoured", "served"]].tolist() == pytest.approx(
         counts
     )
+
+
+def test_too_many_destinations_for_the_trip_are_refused(monkeypatch):
+    monkeypatch.setattr(catchments, "MOST_COPIES", 20)
+    with pytest.raises(InputError, match="4 destinations are too many"):
+        _ = RandomTown(0).trips
