@@ -6,16 +6,25 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from ..errors import InputError
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 Shapes = NDArray[np.object_]
 Texts = NDArray[np.object_]
 
+MOST_PAIRS = 30_000_000
+"""Of near positions, some 2 GB. 60,000 points in 400 square km make half as many within 1 km."""
+
+_SAMPLED = 300
+
 
 def pairs_within(xy: Floats, distance: float) -> tuple[Ints, Ints]:
     """Each pair of positions that near, once, with the lower index first."""
-    pairs = KDTree(xy).query_pairs(distance, output_type="ndarray")
+    tree = KDTree(xy)
+    _refuse_crowd(xy, tree, distance, 2 * MOST_PAIRS)
+    pairs = tree.query_pairs(distance, output_type="ndarray")
     pairs = pairs[np.argsort(pairs[:, 0] * len(xy) + pairs[:, 1])]
     return pairs[:, 0], pairs[:, 1]
 
@@ -37,9 +46,24 @@ def distinct_pairs(first: Ints, second: Ints, count: int) -> tuple[Ints, Ints]:
 
 def pairs_between(these: Floats, those: Floats, distance: float) -> tuple[Ints, Ints, Floats]:
     """Indices into each, and the distance, of all pairs that near."""
-    pairs = KDTree(these).sparse_distance_matrix(KDTree(those), distance, output_type="ndarray")
+    tree = KDTree(those)
+    _refuse_crowd(these, tree, distance, MOST_PAIRS)
+    pairs = KDTree(these).sparse_distance_matrix(tree, distance, output_type="ndarray")
     pairs = pairs[np.argsort(pairs["i"] * len(those) + pairs["j"])]
     return pairs["i"], pairs["j"], pairs["v"]
+
+
+def _refuse_crowd(these: Floats, those: KDTree, distance: float, most: int) -> None:
+    """The pairs are estimated from a sample, since counting them all would double the work."""
+    if len(these) * those.n <= most:
+        return
+    sample = these[np.random.default_rng(0).integers(len(these), size=_SAMPLED)]
+    near = those.query_ball_point(sample, distance, return_length=True)
+    if near.mean() * len(these) > most:
+        raise InputError(
+            f"Too many points lie together, as many as {near.max():,} within {distance:.0f} m of "
+            "one; remove those that share a position, as failed geocodes and a stuck GPS do."
+        )
 
 
 def nearest(these: Floats, those: Floats, limit: float = np.inf) -> tuple[Ints, Floats]:

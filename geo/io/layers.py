@@ -129,13 +129,17 @@ def _read_features(file: File, layer: str | None, usual: Sequence[str]) -> GeoDa
     source, name = gdal_path(file), file.name
     # pyogrio makes room for as many features as it is allowed, which a small file cannot hold.
     is_small = file.is_file() and size_of(file) < _BYTES_A_FEATURE * MAX_FEATURES
+    too_many = InputError(f"{name} has over {MAX_FEATURES:,} features; clip it to your area.")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # GDAL's remarks on geometry are counted later.
             layers = [str(each) for each, geometry in pyogrio.list_layers(source) if geometry]
+            layer = choose_layer(layers, name, layer, usual)
+            if not is_small and pyogrio.read_info(source, layer)["features"] > MAX_FEATURES:
+                raise too_many
             features = pyogrio.read_dataframe(
                 source,
-                layer=choose_layer(layers, name, layer, usual),
+                layer=layer,
                 max_features=None if is_small else MAX_FEATURES + 1,
                 on_invalid="fix",
                 **(_OSM_OPTIONS if is_osm(name) else {}),
@@ -147,8 +151,8 @@ def _read_features(file: File, layer: str | None, usual: Sequence[str]) -> GeoDa
             f"{name} cannot be read as a map layer ({str(error).split(';')[0]}); "
             "save it again as a GeoPackage, Shapefile or GeoJSON."
         ) from error
-    if len(features) > MAX_FEATURES:
-        raise InputError(f"{name} has over {MAX_FEATURES:,} features; clip it to your area.")
+    if len(features) > MAX_FEATURES:  # Some formats cannot tell before they are read.
+        raise too_many
     return features
 
 

@@ -68,8 +68,7 @@ def read_cells(file: File, columns: Sequence[Column]) -> pd.DataFrame:
     """All as text, indexed by line number. `columns` tell which row is the header."""
     if not file.is_file():
         raise InputError(f"There is no file {file}; check the path.")
-    if size_of(file) > MAX_BYTES:
-        raise InputError(f"{file.name} is over {MAX_BYTES // 10**9} GB; split it by district.")
+    _check_size(file.name, size_of(file))
     read_rows = _sheet_rows if file.suffix.lower() == ".xlsx" else _text_rows
     return _below_header(read_rows(file, columns), columns, file)
 
@@ -96,6 +95,11 @@ def with_types(cells: pd.DataFrame, columns: Sequence[Column], name: str) -> pd.
     return pd.concat([cells[others], pd.DataFrame(typed, cells.index)], axis="columns")
 
 
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} holds over {MAX_BYTES // 10**9} GB; split it by district.")
+
+
 def _plain(header: str) -> str:
     return re.sub(r"[\W_]+", "", header).casefold()
 
@@ -116,6 +120,7 @@ def _sheet_rows(path: File, columns: Sequence[Column]) -> list[list[str]]:
     """Of the first sheet that names most of the wanted columns."""
     data = io.BytesIO(path.read_bytes())
     try:
+        _check_size(path.name, sum(part.file_size for part in zipfile.ZipFile(data).infolist()))
         book = pd.read_excel(data, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
         raise InputError(f"{path.name} is not an Excel workbook; save it again.") from error

@@ -33,6 +33,8 @@ FROM_STREETS = "streets"
 MAPPED = "mapped"
 ASSUMED = "assumed"
 FROM_EVIDENCE = "evidence"
+MOST_STREETS = 500_000
+"""Features of a layer of places. So many streets take some 4 GB."""
 
 _MID_BLOCK_LEGS = 2
 _ASSUMED_RADIUS_M = 9.0
@@ -101,6 +103,11 @@ def describe(layer: GeoDataFrame, choices: StreetChoices) -> StreetReading:
 
 
 def _single_parts(layer: GeoDataFrame) -> GeoDataFrame:
+    if len(layer) > MOST_STREETS:
+        raise InputError(
+            f"The layer of places has {len(layer):,} features, and a survey takes at most "
+            f"{MOST_STREETS:,}; clip it to your town or district."
+        )
     layer = tidy_layer(layer, "of places")
     while (shapely.get_type_id(layer.geometry.to_numpy()) > shapely.GeometryType.POLYGON).any():
         layer = layer.explode(ignore_index=True)

@@ -42,6 +42,12 @@ class _Commands(click.Group):
                     "pip, or in QGIS choose Help > Set up again."
                 )
                 sys.exit(1)
+            except MemoryError:
+                reporter.error(
+                    "The computer ran out of memory; close other programs, or work on one "
+                    "district at a time."
+                )
+                sys.exit(1)
             except (RampGapError, OSError) as error:
                 reporter.error(str(error))
                 sys.exit(1)

@@ -23,6 +23,9 @@ from ..store.places import PlacesInput, add_places, load_places
 from ..store.schema import TABLES
 from .export import refuse_survey
 
+MOST_POINTS = 500_000
+"""Ranking so many takes about a minute and 2 GB."""
+
 _EXPORTED = ("lon", "lat", "x", "y", "credits")
 """Columns that an export to a spreadsheet adds."""
 _RESERVED = {"fid", "geom", "geometry", "crossing_end", *_EXPORTED}
@@ -64,6 +67,11 @@ def read_audit(
 ) -> KnownRamps:
     """The points that pass `where`, each placed among the `streets` if there are any."""
     own = read_layer(path, layer, crs=crs, where=where)
+    if len(own) > MOST_POINTS:
+        raise InputError(
+            f"{path.name} has {len(own):,} points, and a survey takes at most {MOST_POINTS:,}; "
+            "filter it to the missing ramps, or to one district."
+        )
     points, given = _as_findings(own, path), load_places(streets)
     if given.streets is not None:
         field = find_column(own, "quadrant", "corner", "quad", "direction")

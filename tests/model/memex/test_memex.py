@@ -157,6 +157,13 @@ def write_streets(folder, numbers=(0, 3, 8, 11), counts=(6, 2)):
     return folder
 
 
+def test_the_challenge_refuses_too_many_regions(tmp_path, monkeypatch):
+    monkeypatch.setattr("rampgap.model.memex.challenge.MAX_EXEMPLARS", 5)
+    streets, out = str(write_streets(tmp_path / "streets")), str(tmp_path / "out")
+    result = CliRunner().invoke(main, ["evaluate", "--context-challenge", streets, "--out", out])
+    assert "has over 5 regions" in result.stderr
+
+
 def test_the_challenge_writes_its_tables_and_plot(tmp_path):
     out = tmp_path / "out"
     streets = write_streets(tmp_path / "streets")
