@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from ....errors import InputError
-from ...arrays import Bools, Floats, Ints, group_max, group_means, length, members_of
+from ...arrays import Floats, Ints, group_max, group_means, length, members_of
 from .groups import Groups, find
 from .network import WalkingNetwork
 
