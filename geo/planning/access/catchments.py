@@ -57,7 +57,7 @@ class Catchments:
 
         `only` are the destinations to search around, in rising order.
         """
-        distance, before = np.full(self.nodes, np.inf), np.full(self.nodes, -1, np.int32)
+        distance, before = np.full(self.nodes, np.inf), np.full(self.nodes, -1)
         roots = self.root[only]
         by_batch = np.split(roots, np.searchsorted(roots, self.borders[1:-1]))
         for (low, high), own in zip(pairwise(self.borders.tolist()), by_batch, strict=True):
