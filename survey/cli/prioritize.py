@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ..reports.priorities import Total
 
 _LAYER = click.Path(path_type=Path, resolve_path=True)
+_LISTED_MOVES = 20
 
 
 @click.command()
@@ -145,18 +146,21 @@ def command(
     totals = ranking.totals
     count = sum(total.ramps for total in totals)
     headline = f"Ranked {count:,} ramps in {ranking.packages:,} work packages in {ranking.out}."
-    lines = [headline, *_by_year(totals, scheme.programme.currency), *ranking.access]
+    lines = [headline, *_by_year(totals, scheme.programme.currency)]
     if ranking.built:
         lines.append(f"Of those, built already: {ranking.built:,}.")
-    lines.append(f"Kept as the scenario '{ranking.scenario}'.")
+    lines += [*ranking.access, f"Kept as the scenario '{ranking.scenario}'."]
     if ranking.changes:
         lines.append(
             "This scenario moves adopted work; adopt it to make that the plan:"
             if reopen
             else "Adopted work keeps its year. If the plan were reopened, this would change:"
         )
+    lines += map(str, ranking.changes[:_LISTED_MOVES])
+    if more := len(ranking.changes[_LISTED_MOVES:]):
+        lines.append(f"And {more:,} more; comparing a reopened scenario with this plan lists all.")
     reporter.result(
-        "\n".join([*lines, *map(str, ranking.changes)]),
+        "\n".join(lines),
         out=ranking.out,
         scenario=ranking.scenario,
         changes=[asdict(move) for move in ranking.changes],

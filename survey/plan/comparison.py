@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...geo.planning.money import money_of
+from ...geo.planning.packages import serial_of
 from ..store.file import Survey
 from . import scenarios
 from .access import study_for
@@ -75,10 +76,11 @@ def moves(ramps: pd.DataFrame, year: pd.Series, to_year: pd.Series) -> list[Move
     years = ramps.assign(year=year.fillna(0), to_year=to_year.fillna(0))
     moved = years[years["year"] != years["to_year"]].fillna({"streets": ""})
     groups = moved.groupby(["package", "year", "to_year"])["streets"].agg(["size", "first"])
-    return [
+    found = [
         Move(package, size, int(before) or None, int(after) or None, streets)
         for (package, before, after), size, streets in groups.itertuples()
     ]
+    return sorted(found, key=lambda move: serial_of(move.package))
 
 
 def _trips(survey: Survey, *pair: Scenario) -> dict[str, Mapping[str, Any]]:

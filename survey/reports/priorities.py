@@ -10,6 +10,7 @@ import pandas as pd
 from geopandas import GeoDataFrame
 
 from ...errors import InputError
+from ...geo.planning.access.study import Study
 from ...geo.planning.money import prices_of
 from ...geo.planning.programme import plan_work
 from ...geo.planning.ranking import order_places, score_places
@@ -121,10 +122,8 @@ def _rank(survey: Survey, out: Path, scheme: Scheme, name: str | None, reopen: b
         price=prices_of(ramps, scheme.programme), step=pd.NA, gain=None, opens=None
     )
     ramps = ramps.assign(**score_places(ramps, scheme))
-    if study := study_for(survey, scheme):
-        ramps["step"] = steps_of(study, ramps, scheme.programme, years)
-    ramps["rank"] = order_places(ramps[ramps["stage"] != "built"], scheme)
-    planned = _planned(survey, ramps, scheme, years)
+    study = study_for(survey, scheme)
+    planned = _planned(survey, ramps, scheme, years, study)
     assessment = study.assess(planned, in_steps=scheme.method == "access") if study else None
     if assessment:
         planned = planned.assign(**assessment.ramps)
@@ -132,7 +131,8 @@ def _rank(survey: Survey, out: Path, scheme: Scheme, name: str | None, reopen: b
         logger.warning(sentence)
     reopened = planned
     if not reopen and ramps["adopted_package"].notna().any():
-        reopened = _planned(survey, ramps.assign(**settled(ramps, reopen=True)), scheme, years)
+        loose = ramps.assign(**settled(ramps, reopen=True))
+        reopened = _planned(survey, loose, scheme, years, study)
     adopted = reopened[reopened["adopted_package"].notna() & (reopened["stage"] != "built")]
     changes = moves(
         adopted, adopted["pinned_year"].fillna(adopted["adopted_year"]), adopted["year"]
@@ -161,8 +161,14 @@ def _first_year(survey: Survey, scheme: Scheme, begun: bool) -> int:
     )
 
 
-def _planned(survey: Survey, ramps: GeoDataFrame, scheme: Scheme, years: range) -> GeoDataFrame:
+def _planned(
+    survey: Survey, ramps: GeoDataFrame, scheme: Scheme, years: range, study: Study | None
+) -> GeoDataFrame:
+    """With steps, ranks, packages and years, all of which depend on what work is held."""
     programme = scheme.programme
+    if study:
+        ramps = ramps.assign(step=steps_of(study, ramps, programme, years))
+    ramps = ramps.assign(rank=order_places(ramps[ramps["stage"] != "built"], scheme))
     scanned = survey.setting("scan", {}).get("cluster_distance_m")
     if scanned and not programme.package_distance:
         programme = msgspec.structs.replace(programme, package_distance=f"{scanned:f} m")

@@ -16,7 +16,7 @@ from rampgap.geo.priority_scheme import (
 )
 from rampgap.survey.cli._main import main
 from rampgap.survey.plan.access import routes_from, who_is_cut_off
-from rampgap.survey.plan.adoption import pin
+from rampgap.survey.plan.adoption import adopt, pin
 from rampgap.survey.plan.scenarios import show_scenario
 from rampgap.survey.reports.priorities import prioritize, rules_of
 from rampgap.survey.store.acts import acting
@@ -73,6 +73,15 @@ def test_the_two_ramps_that_open_the_school_come_first_and_say_so(survey):
     assert places["cut_off_from"].iloc[0] == "Lincoln School"
     curve = [(row["cost"], row["year"], row["served"]) for row in figures(survey)["curve"]]
     assert curve[:3] == [(0, None, 60), (10_000, 2031, 300), (20_000, 2032, 300)]
+
+
+@pytest.mark.parametrize("method", ["access", "weights"])
+def test_reopening_a_plan_under_the_same_rules_would_move_nothing(survey, method):
+    scheme = with_access(rules_of(survey), method=method)
+    scheme.factors[0].bands = [DistanceBand("1000 m", 1)]
+    prioritize(survey, scheme)
+    adopt(survey)
+    assert prioritize(survey).changes == []
 
 
 def test_what_is_built_or_dismissed_is_allowed_for(survey):
