@@ -62,7 +62,7 @@ def report(reporter: Reporter, summary: Summary) -> None:
     )
     reporter.result(
         f"Missing ramps: {summary.missing_ramps:,}. Clusters: {summary.clusters:,}. "
-        f"Ramps: {summary.ramps:,}. Panoramas: {summary.panoramas:,}.\n"
+        f"Ramps: {summary.ramps:,}. Pictures: {summary.panoramas:,}.\n"
         f"Corners: {statuses or 'none'}.\nWrote {summary.out}",
         **asdict(summary),
     )

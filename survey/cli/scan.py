@@ -59,14 +59,14 @@ def _flag(option: Field[Any]) -> Any:
     "name",
     type=click.Choice(SOURCES),
     required=True,
-    help="Where the panoramas come from. Mapillary needs the variable MAPILLARY_TOKEN.",
+    help="Where the pictures come from. Mapillary needs the variable MAPILLARY_TOKEN.",
 )
 @click.option("--out", type=FILE, help="The survey to make, resume or add to (.gpkg).")
 @click.option("--estimate", "only_estimate", is_flag=True, help="Only say what it would take.")
 @together(*map(_flag, fields(Imagery)[1:]))
-@click.option("--refresh", is_flag=True, help="Ask the service again, for newly added panoramas.")
+@click.option("--refresh", is_flag=True, help="Ask the service again, for newly added pictures.")
 @model_options
-@click.option("--scheduler", metavar="ADDRESS", help="Read the panoramas on this Dask cluster.")
+@click.option("--scheduler", metavar="ADDRESS", help="Read the pictures on this Dask cluster.")
 @fusion_options
 @street_options("places")
 @click.pass_obj

@@ -49,7 +49,7 @@ def stored_model(path: Path | str) -> Model:
         if file.name != str(file) and not file.is_file():
             raise ModelError(
                 f"The survey was scanned with {file}, which is not there; choose that model where "
-                "it is now, or `default` to read every picture anew with the starter model."
+                "it is now, or the starter model (`default`), which reads every picture anew."
             )
     return model
 

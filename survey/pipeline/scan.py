@@ -98,7 +98,7 @@ def scan(
         remember(survey, settings)
         remember_model(survey, model)
         if places is None:
-            run.read(list_photos(source, places), "Reading panoramas")
+            run.read(list_photos(source, places), "Reading pictures")
         else:
             run.cover_corners(source, pool, refresh)
         summary = run.finish(settings)
@@ -151,7 +151,7 @@ class _Run:
                 "The source has no picture near these places; check their position and the "
                 "dates, or try another source."
             )
-        self.read(first.panoramas, "Reading panoramas")
+        self.read(first.panoramas, "Reading pictures")
         self._correct_headings(source)
 
         # Doubt goes by the model's own thresholds, so that the user's need no further inference.
@@ -233,12 +233,12 @@ class _Run:
         for each in unusable[:_NAMED_PROBLEMS]:
             logger.warning(each.problem)
         if more := unusable[_NAMED_PROBLEMS:]:
-            logger.warning("Skipped %d more; see `problem` in the panoramas layer.", len(more))
+            logger.warning("Skipped %d more; see `problem` in the layer of pictures.", len(more))
         if blank := self._not_judged():
             logger.warning(
                 "%d of %d pictures show no curb or roadside that can be judged, and count for "
                 "nothing: %s. They may be blurred, dark, covered or upside down; `problem` in the "
-                "panoramas layer marks them all.",
+                "layer of pictures marks them all.",
                 len(blank),
                 len(self.wanted),
                 ", ".join(blank[:_NAMED_PROBLEMS]),
@@ -248,7 +248,7 @@ class _Run:
         sql = "SELECT count(*) FROM panoramas WHERE used AND state = ? AND model IS NOT ?"
         if count := self.survey.query(sql, READ, self.info.fingerprint)[0][0]:
             logger.warning(
-                "%d panoramas keep what another model saw in them; scan their source again to "
+                "%d pictures keep what another model saw in them; scan their source again to "
                 "use this one.",
                 count,
             )

@@ -46,7 +46,7 @@ def test_two_workers_give_the_local_result_also_when_one_is_killed(cluster, tmp_
     client, processes = cluster
 
     def kill_one(stage, done, total):
-        if stage == "Reading panoramas" and done == total // 4:
+        if stage == "Reading pictures" and done == total // 4:
             processes[0].kill()
 
     with PanoramaxServer(blob_photos(TOWN)) as server:

@@ -34,6 +34,13 @@ def _short_pauses_and_no_cache(monkeypatch):
     monkeypatch.setenv("MAPILLARY_TOKEN", TOKEN)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _pictures_drawn_beforehand():
+    """Drawn on demand, they can take a slow computer longer than the client waits."""
+    for photo in PHOTOS:
+        photo.read()
+
+
 @pytest.fixture
 def server():
     with PanoramaxServer(PHOTOS) as server:
@@ -218,7 +225,7 @@ def test_twenty_kills_lose_nothing(server, run, tmp_path):
             done.append(len(survey.read("panoramas", state="read")))
             assert len(survey.read("pictures", ["id"])) == done[-1]
     assert done == sorted(done)
-    assert {"Starting", "Reading panoramas", "Placing the findings"} <= set(stages)
+    assert {"Starting", "Reading pictures", "Placing the findings"} <= set(stages)
     assert_same_result(run().out, run("clean").out)
 
 
@@ -227,7 +234,7 @@ def test_a_scan_that_runs_out_of_room_says_so_and_goes_on_later(run, tmp_path):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def fill_the_disk(stage, done, total):
-        if stage == "Reading panoramas" and done == 10:
+        if stage == "Reading pictures" and done == 10:
             room = (tmp_path / "survey.gpkg").stat().st_size + 100_000
             resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
 

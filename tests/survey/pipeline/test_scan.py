@@ -239,13 +239,13 @@ def test_a_cancelled_scan_goes_on_where_it_stopped(run, out, clean):
     reported = []
 
     def cancel(stage, done, total):
-        if stage == "Reading panoramas" and done == 3:
+        if stage == "Reading pictures" and done == 3:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         run(progress=cancel)
     run(progress=lambda *event: reported.append(event))
-    assert next(done for stage, done, _ in reported if stage == "Reading panoramas") == 3
+    assert next(done for stage, done, _ in reported if stage == "Reading pictures") == 3
     assert_same_result(out, clean)
 
 
@@ -269,7 +269,7 @@ def test_places_beside_the_photos_read_no_imagery_and_say_so(run, caplog):
 
 def test_a_resumed_scan_keeps_the_settings_that_it_began_with(run, out):
     def cancel(stage, done, total):
-        if stage == "Reading panoramas" and done == 3:
+        if stage == "Reading pictures" and done == 3:
             raise KeyboardInterrupt
 
     chosen = LocateSettings(min_score=0.6, camera_height_m=2.2)
