@@ -52,7 +52,7 @@ class Cache:
             with self._lock:
                 self._make_room(len(stored))
                 partial.write_bytes(stored)
-                partial.replace(path)
+                _replace(partial, path)
         except OSError:
             with suppress(OSError):
                 partial.unlink()
@@ -85,3 +85,11 @@ class Cache:
                         status = entry.stat()
                         files.append((status.st_mtime_ns, status.st_size, Path(entry.path)))
         return files
+
+
+def _replace(partial: Path, path: Path) -> None:
+    try:
+        partial.replace(path)
+    except PermissionError:
+        # The folder took the new file, so this is Windows: another reader holds the old one.
+        partial.unlink()

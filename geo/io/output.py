@@ -9,6 +9,9 @@ from secrets import token_hex
 
 from ...errors import InputError
 
+_LONGEST_PATH, _LONGEST_FOLDER = 259, 247
+"""What Windows allows, unless an administrator has lifted its limit."""
+
 
 def check_output(
     out: Path,
@@ -44,6 +47,8 @@ def written_whole(out: Path, companions: Sequence[str] = ()) -> Iterator[Path]:
     """A path to write to. What is written there takes the place of `out` if nothing fails."""
     # On Windows, a file made in one of `tempfile`'s folders would stay its owner's alone.
     folder = out.with_name(f".rampgap-{token_hex(4)}")
+    if os.name == "nt" and len(str(folder.absolute() / "new" / out.name)) > _LONGEST_FOLDER:
+        folder = _unlimited(folder)
     draft = folder / "new" / out.name
     try:
         draft.parent.mkdir(parents=True)
@@ -56,12 +61,29 @@ def written_whole(out: Path, companions: Sequence[str] = ()) -> Iterator[Path]:
             f"{out} cannot be replaced; close it in other programs, or choose another place."
         ) from error
     except OSError as error:
+        if _is_too_long(error):
+            raise InputError(
+                f"{out} is too long a path for Windows; choose a shorter name, or a folder that "
+                "lies less deep."
+            ) from error
         raise InputError(
             f"{out} could not be written ({error.strerror or error}); "
             "make room on the disk, or choose another place."
         ) from error
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unlimited(path: Path) -> Path:
+    """Spelled so that Windows's limit does not apply; a draft's path is longer than its file's."""
+    whole = os.path.normpath(path.absolute()).removeprefix("\\\\?\\")
+    return Path("\\\\?\\" + (f"UNC{whole[1:]}" if whole.startswith("\\\\") else whole))
+
+
+def _is_too_long(error: OSError) -> bool:
+    """Windows says that such a path is not found. Only the move into place can meet one."""
+    is_missed = os.name == "nt" and isinstance(error, FileNotFoundError)
+    return is_missed and len(str(Path(error.filename2 or "").absolute())) > _LONGEST_PATH
 
 
 def _existing_files(out: Path, companions: Sequence[str]) -> list[Path]:

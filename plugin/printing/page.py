@@ -5,10 +5,10 @@ Layouts are not thread safe: all of this package runs on the main thread.
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 from qgis.core import (
@@ -161,7 +161,8 @@ def write_pdf(
     settings.appendGeoreference = settings.exportMetadata = False
     settings.dpi = 200
     # Not in a temporary folder: on Windows the file would keep that folder's owner-only rights.
-    draft = Path(out).with_name(f".rampgap-{uuid.uuid4().hex}.pdf")
+    # The name is short, so that its path is within Windows's limit if the file's own is.
+    draft = Path(out).with_name(f".{token_hex(3)}.pdf")
     try:
         with ExitStack() as tidying:
             draft.touch()

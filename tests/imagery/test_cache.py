@@ -63,3 +63,11 @@ def test_writers_at_once_never_show_a_part():
         hits = [*filter(None, pool.map(write_and_read, range(40))), Cache().get("key")]
         for content in hits:
             assert content == content[:1] * 100_000
+
+
+def test_a_file_that_another_reader_holds_is_no_cause_for_a_warning(cache_folder, caplog):
+    Cache().put("key", b"content")
+    (path,) = files(cache_folder)
+    with path.open("rb"):
+        Cache().put("key", b"content")
+    assert (files(cache_folder), Cache().get("key"), caplog.text) == ([path], b"content", "")

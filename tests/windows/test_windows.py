@@ -95,6 +95,49 @@ def test_long_paths_are_scanned_into_and_exported_to(scanned, tmp_path):
     assert len(gpd.read_file(out)) == findings(scanned)
 
 
+@pytest.fixture
+def limited(monkeypatch):
+    """Wine lets Python make a path of any length; Windows, only one that is spelled for it."""
+
+    def hold(name, longest):
+        call = getattr(os, name)
+
+        def held(*arguments):
+            paths = [str(each) for each in arguments if isinstance(each, Path)]
+            if any(len(path) > longest and not path.startswith("\\\\?\\") for path in paths):
+                raise FileNotFoundError(2, "Path not found", paths[0], 3, paths[-1])
+            return call(*arguments)
+
+        monkeypatch.setattr(os, name, held)
+
+    hold("mkdir", 247)
+    hold("replace", 259)
+
+
+@pytest.mark.usefixtures("limited")
+@pytest.mark.parametrize("ending", [".csv", ".xlsx", ".shp", ".gpkg", ".geojson"])
+def test_an_export_may_be_as_long_a_path_as_windows_allows(survey, ending):
+    deep = survey.with_name("Exports ".ljust(234 - len(str(survey.parent)), "x"))
+    deep.mkdir()
+    assert run("export", survey, "--out", deep / f"list{ending}")["event"] == "result"
+    assert len(gpd.read_file(deep / f"list{ending}")) >= findings(survey)
+    before = set(deep.iterdir())
+    assert all(file.name.startswith("list") for file in before)
+
+    refusal = run("export", survey, "--out", deep / f"{'long ' * 5}list{ending}")
+    assert "too long a path for Windows" in refusal["message"]
+    assert set(deep.iterdir()) == before
+
+
+@pytest.mark.usefixtures("limited")
+def test_an_audit_may_become_a_survey_at_such_a_path(survey):
+    deep = survey.with_name("Audits ".ljust(234 - len(str(survey.parent)), "x"))
+    deep.mkdir()
+    (deep / "a.csv").write_text("lon,lat\n-101.5,42.2")
+    assert run("points", deep / "a.csv", "--out", deep / "audit.gpkg")["event"] == "result"
+    assert findings(deep / "audit.gpkg") == 1
+
+
 def test_a_console_that_is_not_utf_8_gets_the_message(survey):
     command = [
         sys.executable,
