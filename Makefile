@@ -84,8 +84,7 @@ test-set-up: .tools/qgis-3.44/.installed
 test-windows: .tools/windows/.installed .tools/link/rampgap
 	$(BIN)/rampgap doctor
 	env -u RAMPGAP_DATA RAMPGAP_TRY_SET_UP=1 $(ONE_THREAD) tools/wine.sh -m pytest \
-		-p no:cacheprovider --numprocesses 2 --dist loadfile --no-loadscope-reorder \
-		-k "not a_fifth_of" $(WINDOWS_TESTS)
+		-p no:cacheprovider --numprocesses 2 --dist loadfile --no-loadscope-reorder $(WINDOWS_TESTS)
 
 $(ENGINE): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
