@@ -49,8 +49,8 @@ class DownloadError(Exception):
 def fetch(folder: Path, cancelled: Callable[[], bool]) -> str:
     """The program's path in `folder`, where it is downloaded unless it is there already."""
     kind = computer.kind()
-    name = f"micromamba-{kind}{'.exe' if kind == computer.WINDOWS else ''}"
-    program = folder / name
+    name = f"micromamba-{kind}"  # As its own installers ask for it, also on Windows.
+    program = folder / (f"{name}.exe" if kind == computer.WINDOWS else name)
     if not (program.is_file() and _digest(program.read_bytes()) == DIGESTS[kind]):
         content, error, said = _download(f"{RELEASE}/{name}", cancelled)
         if cancelled():

@@ -206,6 +206,18 @@ def test_micromamba_runs_only_if_it_came_whole_and_comes_once(bare, releases):
     assert len(releases.requests) == 3
 
 
+def test_micromamba_for_windows_comes_by_a_signed_redirect(releases, monkeypatch, tmp_path):
+    """As GitHub serves a release's files."""
+    monkeypatch.setitem(micromamba.DIGESTS, "win-64", micromamba.DIGESTS[computer.kind()])
+    monkeypatch.setattr(computer, "kind", lambda: "win-64")
+    signed = "/asset?sig=a%2Bb%2F%3D&disposition=attachment%3B%20filename%3Dmicromamba"
+    with Server(lambda request: Response(200, PROGRAM)) as assets:
+        releases.script = [Response(302, headers={"Location": assets.url + signed})]
+        assert micromamba.fetch(tmp_path, lambda: False).endswith(".exe")
+    asked = [request.target for request in releases.requests + assets.requests]
+    assert asked == ["/micromamba-win-64", signed]
+
+
 def test_a_proxy_that_wants_a_password_from_qgis_is_named(bare, monkeypatch):
     monkeypatch.setattr(micromamba, "RELEASE", closed_port_url().replace("http", "https"))
     with refusing_proxy(407) as proxy:
