@@ -168,8 +168,10 @@ class Pin(_PlanStep):
         self.add_same_survey()
 
     def work(self, call: Call) -> Values:
-        year = self.text(call, "YEAR")
-        names = filter(None, [self.text(call, "PACKAGE"), year])
+        package, year = self.text(call, "PACKAGE"), self.text(call, "YEAR")
+        if not package:
+            raise QgsProcessingException(tr("Name the work package, such as P3."))
+        names = filter(None, [package, year])
         return self.change(call, "pin", options(release=not year, who=self.who), *names)
 
 

@@ -21,6 +21,8 @@ from ..strings import tr
 from .base import Call, Values, options, survey_filter
 from .inputs.imagery import DECIMAL, ImageryStep
 
+STARTER = "default"
+"""The engine's name for the model that it ships with."""
 _TILTS = ["auto", "always", "never"]
 
 
@@ -97,10 +99,14 @@ class ScanAlgorithm(ImageryStep):
         )
         self.add_option(
             QgsProcessingParameterFile("MODEL", tr("Model")),
-            tr(
-                "A file made by Train on my city, or the word default for the starter model. "
-                "Left empty, a survey goes on with its own."
+            tr("A file made by Train on my city. Left empty, a survey goes on with its own."),
+        )
+        self.add(
+            QgsProcessingParameterBoolean(
+                "STARTER", tr("If no model is chosen, use the starter model"), False
             ),
+            tr("Also for a survey that was scanned with another, whose pictures are read anew."),
+            advanced=True,
         )
         self.add_option(
             QgsProcessingParameterString("DETECTOR", tr("Another ramp detector")),
@@ -128,7 +134,9 @@ class ScanAlgorithm(ImageryStep):
             call.feedback.pushWarning(
                 tr("QGIS deletes this temporary survey when it closes. To keep one, name a file.")
             )
-        result = self.command(call, [*self.arguments(call), *options(out=survey)])
+        starter = self.flag(call, "STARTER") and not call.given("MODEL")
+        chosen = options(out=survey, model=STARTER if starter else None)
+        result = self.command(call, [*self.arguments(call), *chosen])
         summary = record(Summary, result)
         if summary.failed and not summary.panoramas:
             raise QgsProcessingException(

@@ -54,7 +54,7 @@ class FieldSection(Section):
         folders = (parent / (name if n == 1 else f"{name} {n}") for n in count(1))
         out = next(folder for folder in folders if not folder.exists())
         chosen = {"SURVEY": self._survey(), "OUTPUT": str(out), **self.what.currentData()}
-        self._runner.start("field", chosen)
+        self._runner.start("field", chosen, lambda results: self._runner.link(str(out)))
 
     def _ask(self) -> None:
         title = tr("Where to put the field package")

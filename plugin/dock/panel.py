@@ -6,6 +6,7 @@ from pathlib import Path
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import (
     QApplication,
     QFrame,
@@ -48,6 +49,8 @@ class Dock(QgsDockWidget):
         super().__init__("RampGap")
         self.setObjectName("rampgapDock")
         self._iface, self._canvas = iface, iface.mapCanvas()
+        # Unless Python holds the window, it collects the dialogs on it, and their buttons go dead.
+        self._main_window = iface.mainWindow()
         self._project = QgsProject.instance()
         self._memory = Memory(self._project)
         self._survey = ""
@@ -139,6 +142,17 @@ class Dock(QgsDockWidget):
         self._need_survey = [section for sections in middle for section in sections]
         self._set_up_tab = self.tabs.addTab(_page([self.set_up]), tr("Set up"))
         self.setWidget(column(self.overview, self.tabs, self.runner))
+        fitting = QTimer(self, singleShot=True, timeout=self._fit_report)
+        self.tabs.currentChanged.connect(lambda: fitting.start())
+        text = self.runner.report.document().documentLayout()
+        text.documentSizeChanged.connect(lambda: fitting.start())
+
+    def _fit_report(self) -> None:
+        """A long report gets the room that the tab does not need."""
+        scroller = self.tabs.currentWidget()
+        page = scroller.widget()
+        needed = max(page.heightForWidth(page.width()), page.minimumSizeHint().height())
+        self.runner.fit(self.runner.height() + scroller.height() - needed)
 
     def _opener(self) -> QToolButton:
         opener = QToolButton()

@@ -28,6 +28,7 @@ from ..algorithms.base import Values
 from ..strings import tr
 from ..widgets import ask_for_new_file, button, row
 
+_MARGIN = 4
 _MOST_WARNINGS = 20
 _PACE_KNOWN_S = 20
 
@@ -68,13 +69,19 @@ class Runner(QWidget):
         self.report.setOpenLinks(False)
         self.report.anchorClicked.connect(QDesktopServices.openUrl)
         self.report.document().setDocumentMargin(2)
-        self.report.setFixedHeight(6 * self.fontMetrics().lineSpacing())
+        self.fit(0)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 0, 4, 4)
+        layout.setContentsMargins(_MARGIN, 0, _MARGIN, _MARGIN)
         for part in (self._progress, self.report):
             layout.addWidget(part)
             part.hide()
+
+    def fit(self, height: int) -> None:
+        """Show as much of the report as goes into that height, and six lines at the least."""
+        wanted = math.ceil(self.report.document().size().height()) + 2 * self.report.frameWidth()
+        room = 0 if self.running else height - _MARGIN
+        self.report.setFixedHeight(max(min(wanted, room), 6 * self.fontMetrics().lineSpacing()))
 
     def start(
         self, name: str, parameters: Values, then: Callable[[Values], object] | None = None
@@ -121,7 +128,7 @@ class Runner(QWidget):
         out = ask_for_new_file(self, f"{Path(parameters['SURVEY']).stem} {what}", formats)
         if out:
             parameters = {**parameters, "OUTPUT": out, "OVERWRITE": True}
-            self.start(name, parameters, lambda results: self._link(out))
+            self.start(name, parameters, lambda results: self.link(out))
 
     def cancel(self) -> None:
         if self._task is not None:
@@ -144,9 +151,9 @@ class Runner(QWidget):
         except (RampGapError, OSError) as error:
             self.fail(str(error))
 
-    def _link(self, file: str) -> None:
-        """Offer to open what was just written."""
-        links = {tr("Open it"): file, tr("Show its folder"): str(Path(file).parent)}
+    def link(self, written: str) -> None:
+        """Offer to open the file or folder that was just written."""
+        links = {tr("Open it"): written, tr("Show its folder"): str(Path(written).parent)}
         self.report.append(
             " · ".join(
                 f'<a href="{html.escape(Path(path).as_uri())}">{text}</a>'

@@ -16,7 +16,8 @@ from qgis.PyQt.QtCore import QDate, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QInputDialog, QLineEdit
 
 from ..algorithms.base import Values, survey_filter
-from ..algorithms.inputs.imagery import SOURCES, STARTER, source_labels
+from ..algorithms.inputs.imagery import SOURCES, source_labels
+from ..algorithms.scan import STARTER
 from ..engine import mapillary
 from ..maps.source import stored_settings
 from ..strings import tr
@@ -161,9 +162,8 @@ class RunSection(Section):
 
     def _show_its_model(self, path: str) -> None:
         """Another model would read every picture anew, so only the user may choose one."""
-        if Path(path).is_file() and not self.model.filePath():
-            name = stored_settings(path).get("chosen_model", {}).get("name", STARTER)
-            self.model.setFilePath("" if name == STARTER else name)
+        if not self.model.filePath():
+            self.model.setFilePath(_model_of(path))
 
     def _has_output(self) -> bool:
         """Ask for one if need be. A temporary survey would take the verdicts with it."""
@@ -192,11 +192,10 @@ class RunSection(Section):
         dialog.show()
 
     def _parameters(self) -> Values:
-        return {
-            **self._inputs(),
-            "OUTPUT": self.output.filePath(),
-            "MODEL": self.model.filePath() or STARTER,
-        }
+        survey, model = self.output.filePath(), self.model.filePath()
+        # Unless it is told of a change, the engine recalls the model, and a detector beside it.
+        changed = {} if model == _model_of(survey) else {"MODEL": model, "STARTER": not model}
+        return {**self._inputs(), "OUTPUT": survey, **changed}
 
     def _announce(self, results: Values) -> None:
         self.resume(results["OUTPUT"])
@@ -206,3 +205,10 @@ class RunSection(Section):
         if succeeded:
             self._announce(results)
             self._runner.tell(results["SUMMARY"])
+
+
+def _model_of(survey: str) -> str:
+    """The one that it was last scanned with; empty for the starter model."""
+    stored = stored_settings(survey) if Path(survey).is_file() else {}
+    name = stored.get("chosen_model", {}).get("name", STARTER)
+    return "" if name == STARTER else name

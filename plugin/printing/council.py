@@ -31,6 +31,8 @@ from .page import Box, LayoutPage, as_text, own_project, write_pdf
 
 _LEGEND_WIDTH = 62.0
 _SPARE_LEGEND_LINES = 5
+_GAP = " "
+"""A group's name. Words would stay in the legend even where none of its layers is drawn."""
 _SURVEY = "rampgap/survey"
 """A layout's property: the id of its survey's layer of missing ramps, which outlasts a move."""
 _GENERATED = "rampgap/generated"
@@ -159,7 +161,7 @@ def _list_layers(layout: QgsPrintLayout, drawn: QgsLayoutItemMap) -> None:
         model = (further if further is not None and layer in theirs else legend).model()
         group = model.rootGroup()
         if _lines(layer) == 1:  # It has no heading, and would seem to be under the one before.
-            group = group.findGroup(tr("Also shown")) or group.addGroup(tr("Also shown"))
+            group = group.findGroup(_GAP) or group.addGroup(_GAP)
         node = group.addLayer(layer)
         if not isinstance(layer, QgsVectorLayer):  # An aerial photo's bands explain nothing.
             QgsMapLayerLegendUtils.setLegendNodeOrder(node, [])
@@ -185,6 +187,6 @@ def _add_legend(
     legend.setBoxSpace(1)
     legend.setMaximumSymbolSize(4)
     legend.setSymbolHeight(3)
-    legend.rstyle(QgsLegendStyle.Style.Symbol).setMargin(QgsLegendStyle.Side.Top, 2.4)
+    legend.rstyle(QgsLegendStyle.Style.Symbol).setMargin(QgsLegendStyle.Side.Top, 3.2)
     legend.rstyle(QgsLegendStyle.Style.SymbolLabel).setMargin(QgsLegendStyle.Side.Left, 3.5)
     return page.place(legend, box)

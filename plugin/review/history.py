@@ -54,8 +54,14 @@ class History(QTextBrowser):
 def _line(number: int, entry: PastAct) -> str:
     day = QDateTime.fromString(entry.made, Qt.DateFormat.ISODateWithMs).toLocalTime().date()
     head = " · ".join(filter(None, (day.toString(Qt.DateFormat.ISODate), entry.who)))
+    actions = {
+        "move": tr("Moved"),
+        "add": tr("Added"),
+        "adopt": tr("Adopted in the plan"),
+        "pin": tr("Pinned to a year"),
+    }
     said = [
-        {"move": tr("Moved"), "add": tr("Added")}.get(entry.action),
+        actions.get(entry.action),
         entry.verdict and verdict_names()[entry.verdict],
         stage_names().get(entry.stage),
         entry.reason,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qgis.core import QgsPointXY, QgsProject
 from qgis.gui import QgsGui, QgsMapCanvas
-from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QSize, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QCloseEvent
 from qgis.PyQt.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
@@ -33,6 +33,7 @@ from .verdicts import VerdictBar
 from .viewer import Viewer
 
 _PAUSE_MS = 400
+_USUAL_SIZE, _FRAME = QSize(1320, 680), QSize(16, 40)
 
 
 class ReviewWindow(QWidget):
@@ -110,7 +111,7 @@ class ReviewWindow(QWidget):
         layout.addWidget(panes, 1)
         layout.addWidget(self.summary)
         layout.addWidget(self.footer)
-        self.resize(1320, 680)
+        self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
         self.gallery.setFocus()
         self.setObjectName("RampGapReview")
         QgsGui.enableAutoGeometryRestore(self)

@@ -49,13 +49,13 @@ def test_every_tab_fits_a_laptop_under_the_summary(dock, survey, engine, wait_un
     count = len(select(survey, "SELECT id FROM missing_ramps"))
     wait_until(lambda: f"Missing ramps: {count} " in dock.overview.figures.text())
     dock.imagery.source.setCurrentIndex(dock.imagery.source.findData("folder"))
-    dock.runner.tell("A report takes room too.")
+    dock.runner.tell("A long report takes only the room that is left.\n" * 30)
     scrolling = []
     for number in range(dock.tabs.count()):
         dock.tabs.setCurrentIndex(number)
         # The notice of the first run is read before there is anything to report.
         dock.runner.report.setVisible(not dock.set_up.isVisible())
-        for _ in range(3):
+        for _ in range(6):
             qgis_app.processEvents()
         page = dock.tabs.currentWidget()
         assert dock.overview.figures.isVisible()
@@ -64,6 +64,26 @@ def test_every_tab_fits_a_laptop_under_the_summary(dock, survey, engine, wait_un
         if "RAMPGAP_SCREENSHOTS" in os.environ:
             dock.grab().save(f"{os.environ['RAMPGAP_SCREENSHOTS']}/tab-{number}.png")
     assert scrolling == []
+
+
+def test_a_warning_is_in_view_where_the_tab_leaves_room(dock, wait_until):
+    dock.reveal(dock.review)
+    dock.runner.warnings = ["Some pictures count for nothing."]
+    dock.runner.tell("A line of the result.\n" * 9)
+    report = dock.runner.report
+    wait_until(lambda: report.viewport().height() >= report.document().size().height() > 0, 10)
+
+
+def test_a_survey_brings_its_model_and_no_other(dock, survey, demo):
+    chosen = json.dumps({"name": "/models/ours.safetensors"})
+    execute(survey, f"REPLACE INTO settings (id, value) VALUES ('chosen_model', '{chosen}')")
+    dock.run.output.setFilePath(str(survey))
+    assert dock.run.model.filePath() == "/models/ours.safetensors"
+    dock.run.model.setFilePath("")
+    assert dock.run._parameters()["STARTER"]
+    dock.run.model.setFilePath("/models/ours.safetensors")
+    dock.run.resume(str(demo / "survey.gpkg"))
+    assert dock.run.model.filePath() == ""
 
 
 def test_an_opened_survey_brings_its_own_settings(dock, survey):

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from qgis.core import QgsVectorLayer
 
+from support.sample_survey import execute
+
 FOLDER = 2
 
 
@@ -33,3 +35,12 @@ def test_the_tilt_reaches_the_survey_and_stays_when_it_is_left_out(scan):
     scan(TILT="never")
     settings = QgsVectorLayer(scan()["OUTPUT"] + "|layername=settings")
     assert any('"tilt": "never"' in row["value"] for row in settings.getFeatures())
+
+
+def test_a_survey_whose_model_is_gone_goes_on_only_with_the_starter(scan):
+    survey = scan()["OUTPUT"]
+    gone = '{"name": "/nowhere/ours.safetensors"}'
+    execute(survey, f"UPDATE settings SET value = '{gone}' WHERE id = 'chosen_model'")
+    with pytest.raises(RuntimeError, match="which is not there"):
+        scan()
+    assert "Pictures: 1" in scan(STARTER=True)["SUMMARY"]

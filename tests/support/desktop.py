@@ -4,6 +4,7 @@ A scenario is a generator: it acts, then yields the condition that it waits for.
 it, so it goes on while a modal dialog is open.
 """
 
+import gc
 import os
 import sys
 import time
@@ -78,6 +79,7 @@ def install_and_open():
 
 
 def click(parent, text):
+    gc.collect()  # As may happen at any time. A dialog that nothing holds would go dead.
     buttons = parent.findChildren(QAbstractButton)
     named = [b for b in buttons if b.text().replace("&", "") == text]
     if named and hasattr(parent, "reveal") and not any(b.isVisible() for b in named):

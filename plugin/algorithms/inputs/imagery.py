@@ -30,8 +30,6 @@ from ..layer_files import copy_of, write_features
 from .streets import add_street_choices, street_choices
 
 SOURCES = ("panoramax", "mapillary", "folder")
-STARTER = "default"
-"""The engine's name for the model that it ships with."""
 _SERVICES, _OWN_PHOTOS = SOURCES[:2], SOURCES[2:]
 _OTHER_FLAGS = {"OVERPASS": "overpass_url", "POSE_FIELDS": "pose_field"}
 DECIMAL = QgsProcessingParameterNumber.Type.Double
@@ -167,8 +165,6 @@ class ImageryStep(EngineStep):
             return [day.toString(Qt.DateFormat.ISODate)]
         if name == "POSE_FIELDS":
             return [pair.strip() for pair in self.text(call, name).split(";")]
-        if name == "MODEL" and self.text(call, name) == STARTER:
-            return [STARTER]
         read = {
             QgsProcessingParameterFile: self.path,
             QgsProcessingParameterBoolean: self.flag,

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qgis.core import QgsProcessingUtils, QgsProject
-from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QLineEdit
+from qgis.gui import QgsFilterLineEdit
+from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog
 
 from ... import scheme, settings
 from ...maps.source import stored_settings
@@ -36,7 +37,9 @@ class PrioritizeSection(Section):
         }
         for box in self.numbers.values():
             box.editingFinished.connect(self._keep)
-        self.name = QLineEdit(placeholderText=tr("The next number"))
+        self.name = QgsFilterLineEdit()
+        self.name.setNullValue(tr("The next number"))
+        self.name.clearValue()
         self.reopen = QCheckBox(tr("Let adopted work move"))
         self.reopen.setToolTip(tr("The result is a scenario, until you adopt it."))
         actions = row(
@@ -81,8 +84,10 @@ class PrioritizeSection(Section):
         parts = [*rules.get("overrides", []), *rules["factors"]]
         used = ", ".join(part["name"] for part in parts if scheme.is_used(part))
         self.summary.setToolTip(html.escape(used))
+        by_access = rules.get("method") == "access"
+        words = tr("Ranks by access to: {factors}") if by_access else tr("Ranks by: {factors}")
         self.summary.setText(
-            textwrap.shorten(tr("Ranks by: {factors}").format(factors=used), 100, placeholder="…")
+            textwrap.shorten(words.format(factors=used), 100, placeholder="…")
             if used
             else tr("Under Rules, choose the layers that matter: schools, stops, clinics…")
         )
@@ -130,10 +135,10 @@ class PrioritizeSection(Section):
         with self._runner.reporting():
             scheme.check_layers(self._scheme, self._project)
             scheme.write(self._current(), path)
-            given = {"SCENARIO": self.name.text(), "REOPEN": self.reopen.isChecked()}
+            given = {"SCENARIO": self.name.value(), "REOPEN": self.reopen.isChecked()}
             parameters = {"SURVEY": self._survey(), "SCHEME": path, **given}
             self._runner.start("prioritise", parameters, self._ranked)
 
     def _ranked(self, _: object) -> None:
-        self.name.clear()
+        self.name.clearValue()
         self.reopen.setChecked(False)

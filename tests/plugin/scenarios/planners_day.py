@@ -210,6 +210,21 @@ def scan_again_from_the_toolbox(dock):
     assert verdicts() == ["confirmed", "rejected"]
 
 
+def start_from_an_audit(dock):
+    yield from click(dock, "Start from an audit…")
+    yield QApplication.activeModalWidget
+    choose(QApplication.activeModalWidget().points, "Listed and seen")
+    yield from click(QApplication.activeModalWidget(), "OK")
+    yield from name_file(FOLDER / "audit")
+    yield from finish(dock)
+    assert dock.survey() == str(FOLDER / "audit.gpkg")
+    yield from click(dock, "Pin…")
+    yield QApplication.activeModalWidget
+    yield from click(QApplication.activeModalWidget(), "OK")
+    yield lambda: not dock.runner.running
+    assert dock.runner.errors[0].startswith("Name the work package")
+
+
 def day():
     dock = yield from first_run()
     for part in (
@@ -222,6 +237,7 @@ def day():
         train,
         reopen,
         scan_again_from_the_toolbox,
+        start_from_an_audit,
     ):
         yield from part(dock)
 
