@@ -1,6 +1,7 @@
 """What "Train on my city" gains, and what it costs. Each part takes some minutes.
 
 python benchmarks/city_training.py inventory   San Francisco's, from release 0.1.0's weights
+python benchmarks/city_training.py inventory MODEL   the same from another, such as `default`
 python benchmarks/city_training.py town        a rendered old town, from its inventory alone
 python benchmarks/city_training.py real DIR    verdicts on real views; DIR is `rampgap evaluate`'s
 python benchmarks/city_training.py cost        the time for 200 verdicts
@@ -67,23 +68,25 @@ def report(title, pictures, before, after):
             print(f"  {name}, {matches.labels.sum()} labels of {label}: {figures}")
 
 
-def inventory(folder):
+def inventory(folder, old=None):
     """Learns from the `train` photos and the city's records alone, and scans the `test` photos."""
-    old, new = folder / "old.safetensors", folder / "new.safetensors"
-    show = ["git", "show", "3ce4821:model/weights/default.safetensors"]
-    old.write_bytes(subprocess.check_output(show, cwd=Path(__file__).parent))
+    new = folder / "new.safetensors"
+    if old is None:
+        show = ["git", "show", "3ce4821:model/weights/default.safetensors"]
+        old = folder / "old.safetensors"
+        old.write_bytes(subprocess.check_output(show, cwd=Path(__file__).parent))
     rows = pd.read_csv(san_francisco.DATA / "inventory.csv").query("crexist == 1 and xloc > 0")
     points = gpd.points_from_xy(rows["xloc"], rows["yloc"], crs=2227)
     gpd.GeoDataFrame(geometry=points).to_file(records := folder / "ramps.gpkg")
     san_francisco.scan_part("train", survey := folder / "train.gpkg", old)
     with timed():
         print(train_on_city(new, survey=survey, inventory=Inventory(records), start=old))
-    for model in old, new:
-        san_francisco.scan_part("test", out := model.with_suffix(".gpkg"), model)
+    for name, model in ("old", old), ("new", new):
+        san_francisco.scan_part("test", out := folder / f"{name}.gpkg", model)
         with Survey.open(out) as scanned:
             found = scanned.read("missing_ramps"), scanned.read("corners")
         shares = san_francisco.shares(san_francisco.outcomes("test", *found))
-        print(model.stem, {name: round(float(hits.mean()), 3) for name, hits in shares.items()})
+        print(name, {share: round(float(hits.mean()), 3) for share, hits in shares.items()})
 
 
 def town(folder):
@@ -162,7 +165,7 @@ def as_examples(pictures, places):
     places = places.loc[[picture.name for picture in pictures]]
     sites, areas, nearby = split_into_areas(places["lon"], places["lat"])
     return [
-        Example(replace(picture, areas=near), site, area)
+        Example(replace(picture, areas=near), site, area, picture.marks)
         for picture, near, site, area in zip(pictures, nearby, sites, areas, strict=True)
     ]
 
@@ -178,7 +181,7 @@ def cost(folder):
             verdict = "confirmed" if number % 3 else "rejected"
             VerdictLog(survey).judge(Place("missing_ramps", id_), verdict)
     with timed():
-        outcome = train_on_city(folder / "new.safetensors", survey=path)
+        outcome = train_on_city(folder / "new.safetensors", survey=path, pictures=300)
     print(f"{outcome.labels} verdicts, {outcome.pictures} pictures")
 
 

@@ -14,14 +14,18 @@ from ...geo.arrays import Floats, Ints, length, pairs_between
 from ...geo.frame import LocalFrame
 from ...model.optics.cameras import Sphere
 from ...model.optics.decoding import PANORAMA_WIDTH, decode_through
-from ...model.records import Extent
+from ...model.records import WHOLE_SPHERE, Extent
 from ...model.training.labels import UNSURE, LabelledPicture, Mark
 from ...progress import Progress, silent
 from ..evidence import Band
 
-MARK_COLUMNS = ["panorama", "x", "y", "label", "place", "lon", "lat", "rank", "all_ramps"]
+MARK_COLUMNS = ["panorama", "x", "y", "label", "place", "lon", "lat", "rank", "by_people"]
 """`place` names the thing on the ground, at `lon` and `lat`, which several panoramas may show.
-Views of low `rank` are taken first. `all_ramps` says that no ramp in the panorama is unmarked."""
+Views of low `rank` are taken first; a mark with none teaches only in views taken for others.
+Only marks `by_people` can judge a model: the rest were chosen among one model's sightings."""
+
+CORNER = "corner"
+"""In place of a label: the row teaches nothing, but asks for a view of that listed corner."""
 
 AREAS = ("first", "second", "third")
 FEWEST_SITES = 6
@@ -50,7 +54,17 @@ class Example:
     """The intersection, or the like, that it shows."""
     area: str
     """Where it is scored. It is kept out of training for all of `picture.areas`."""
-    all_ramps: bool = False
+    judged: tuple[Mark, ...] = ()
+    """Those of its marks that people made."""
+    corner: int | None = None
+    """The listed corner that it was taken for."""
+    panorama: str = ""
+    extent: Extent = WHOLE_SPHERE
+    """Its place in that panorama. It may reach past the seam."""
+
+    def to_panorama(self, x: float, y: float) -> tuple[float, float]:
+        left, top, right, bottom = self.extent
+        return (left + x * (right - left)) % 1, top + y * (bottom - top)
 
 
 def cut_examples(labels: Labels, most: int, progress: Progress = silent) -> list[Example]:
@@ -63,19 +77,28 @@ def cut_examples(labels: Labels, most: int, progress: Progress = silent) -> list
     for done, (panorama, band) in enumerate(labels.fetch(list(of_panorama))):
         progress("Gathering pictures", done, len(of_panorama))
         image = decode_through(band.jpeg, Sphere(band.extent), 0, PANORAMA_WIDTH)
-        here = marked.get_group(panorama)
+        here = marked.get_group(panorama).query("label != @CORNER")
         for row in of_panorama[panorama]:
-            middle = windows["middle"].iloc[row]
+            middle = _within(band.extent, windows["middle"].iloc[row])
             jpeg, camera = _cut(image, band.extent, middle)
             picture = LabelledPicture(
-                f"{panorama} at {middle:.4f}",
+                f"{panorama}, {windows['place'].iloc[row]} at {middle:.4f}",
                 partial(bytes, jpeg),
                 camera,
                 _marks_in(here, middle, camera),
                 nearby[row],
                 complete=False,
             )
-            examples[row] = Example(picture, int(sites[row]), areas[row], any(here["all_ramps"]))
+            _, top, _, bottom = camera.extent
+            examples[row] = Example(
+                picture,
+                int(sites[row]),
+                areas[row],
+                _marks_in(here[here["by_people"]], middle, camera),
+                windows["place"].iloc[row] if windows["label"].iloc[row] == CORNER else None,
+                panorama,
+                (middle - _WINDOW / 2, top, middle + _WINDOW / 2, bottom),
+            )
     return [examples[row] for row in sorted(examples)]
 
 
@@ -110,20 +133,35 @@ def _sites(xy: Floats) -> Ints:
 
 
 def _windows(marks: pd.DataFrame, most: int) -> pd.DataFrame:
-    """Marks that no earlier window covers, each with the middle of a window of its own."""
+    """Corners, and marks that no earlier window covers, each with the `middle` of its window."""
     rng = np.random.default_rng(0)
-    taught = marks[marks["label"] != UNSURE].sample(frac=1, random_state=rng)
+    asking = marks[(marks["label"] != UNSURE) & marks["rank"].notna()]
+    asking = asking.sample(frac=1, random_state=rng).sort_values("rank", kind="stable")
+    asking = asking.reset_index(drop=True)
     middles: dict[str, list[float]] = {}
-    windows = []
-    for mark in taught.sort_values("rank", kind="stable").itertuples():
+    windows = {}
+    for mark in asking.itertuples():
         earlier = middles.setdefault(mark.panorama, [])
-        if all(abs(_turn(mark.x - middle)) > 0.4 * _WINDOW for middle in earlier):
+        if mark.label == CORNER:  # Its ramps lie to either side, and must all be in view.
+            windows[mark.Index] = mark.x
+        elif all(abs(_turn(mark.x - middle)) > 0.4 * _WINDOW for middle in earlier):
             # Off center, or the model would learn to look at the middle.
-            earlier.append((mark.x + rng.uniform(-0.3, 0.3) * _WINDOW) % 1)
-            windows.append((mark.panorama, earlier[-1], mark.lon, mark.lat))
+            windows[mark.Index] = (mark.x + rng.uniform(-0.3, 0.3) * _WINDOW) % 1
+        else:
+            continue
+        earlier.append(windows[mark.Index])
         if len(windows) == most:
             break
-    return pd.DataFrame(windows, columns=["panorama", "middle", "lon", "lat"])
+    return asking.loc[list(windows)].assign(middle=list(windows.values()))
+
+
+def _within(extent: Extent, middle: float) -> float:
+    """The nearest middle at which a window holds as much as it can of a flat or cropped picture."""
+    left, _, right, _ = extent
+    if Sphere(extent).wraps:
+        return middle
+    center, play = (left + right) / 2, max(right - left - _WINDOW, 0) / 2
+    return center + float(np.clip(_turn(middle - center), -play, play))
 
 
 def _cut(image: Image.Image, extent: Extent, middle: float) -> tuple[bytes, Sphere]:

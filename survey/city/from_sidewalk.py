@@ -59,7 +59,7 @@ def sidewalk_labels(path: Path | str, url: str | None = None) -> Labels:
         label=np.select([lead >= 0, lead <= -2], labels, UNSURE),
         place=rows.index.astype(str),
         rank=np.where(lead == 0, 1, 0),
-        all_ramps=False,
+        by_people=True,
     )[MARK_COLUMNS].dropna()
     services = " and ".join(sorted(set(rows["pano_source"].str.capitalize())))
     return Labels(marks, partial(_download, marks, url), f"Project Sidewalk labels on {services}")

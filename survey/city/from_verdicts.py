@@ -41,7 +41,7 @@ def verdict_marks(survey: Survey) -> pd.DataFrame:
             views = [view for view in views if view.score is not None] or views[:1]
             label = teaches.get(row["verdict"], UNSURE)
             marks += [
-                (view.panorama, view.x, view.y, label, row["id"], lon, lat, rank, False)
+                (view.panorama, view.x, view.y, label, row["id"], lon, lat, rank, True)
                 for rank, view in enumerate(views[:_VIEWS])
             ]
     return pd.DataFrame(marks, columns=MARK_COLUMNS)

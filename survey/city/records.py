@@ -17,6 +17,8 @@ from ...geo.names import COMPASS
 
 IN_SIGHT_M = 15.0
 """Farther off, a ramp is too small to learn from."""
+EXACT_M = 1.5
+"""Records this near to their ramps can mark one that the model did not see."""
 
 _BUILT = (
     *("install_date", "installation_date", "date_installed", "install_year", "year_installed"),
@@ -27,7 +29,7 @@ _SEARCH_M = 25.0
 _AGREE_M = 1.5
 _LARGEST_SHIFT_M = 4.0
 _OWN_RECORD_M = 8.0
-_AT_CURB_M = 3.5
+_AT_CURB_M = 4.0
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +66,8 @@ def built_by(records: GeoDataFrame, field: str | None) -> pd.Series:
 
 def aligned(
     records: Floats, cameras: Floats, centres: Floats, ramps: Floats, curbs: Floats
-) -> Floats:
-    """The records, less any small shift from the ramps seen.
+) -> tuple[Floats, float]:
+    """The records, less any small shift from the ramps seen, and the meters of scatter left.
 
     `centres` are those of intersections, and `curbs` all places where a ramp may be.
     """
@@ -96,15 +98,9 @@ def aligned(
             f"Only {at_curb:.0%} of the inventory's points are at a street corner; "
             "give a layer with one point on each ramp, and check its coordinate system."
         )
-    # Such points fall on plain ground, and the model would learn that this is what a ramp is.
-    if (apart := _scatter(ramps, records)) > _AGREE_M:
-        raise InputError(
-            f"The inventory's points lie about {apart:.1f} m from the ramps in the pictures, too "
-            "loose to learn from; review some findings and train on your verdicts instead."
-        )
     if length(shift) >= 0.5:
         log.info("The inventory is moved by %.1f m to fit the pictures.", length(shift))
-    return records
+    return records, _scatter(ramps, records)
 
 
 def _scatter(ramps: Floats, records: Floats) -> float:

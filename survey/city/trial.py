@@ -19,23 +19,29 @@ from ...model.training.trainer import Recipe, Trainer
 from ...progress import Progress, silent
 from ...vocabulary import MISSING_RAMP, RAMP
 from .examples import AREAS, Example
-from .outcome import FEWEST_OF_A_KIND, ModelComparison
+from .outcome import FEWEST_OF_A_KIND, CornerComparison, ModelComparison
+from .rehearsal import Rehearsal
 
-FURTHER = Recipe(
+GENTLY = Recipe(
     copies=2,
     background_copies=2,
     negatives=1,
-    detector=DetectorSchedule(steps=200, learning_rate=1e-3),
-    context=Schedule(epochs=1, samples=1600, learning_rate=1e-3, mined=0),
-)
-GENTLY = replace(
-    FURTHER,
     detector=DetectorSchedule(steps=100, learning_rate=3e-4),
     context=Schedule(epochs=1, samples=800, learning_rate=3e-4, mined=0),
 )
 """For scattered labels, such as verdicts, on which longer training made the model worse."""
+FURTHER = Recipe(
+    copies=1,
+    background_copies=1,
+    more_if_missing=2,
+    most_masked=150,
+    negatives=1,
+    detector=DetectorSchedule(steps=400, learning_rate=1e-3),
+    context=Schedule(epochs=1, samples=2400, learning_rate=1e-3, mined=0),
+)
+"""For an inventory, whose ramps are many and whose missing ramps are few."""
 AFRESH = replace(
-    FURTHER,
+    GENTLY,
     negatives=3,
     detector=DetectorSchedule(steps=600),
     context=Schedule(epochs=1, samples=8000, mined=0),
@@ -47,28 +53,44 @@ class Trial:
     model: TrainedModel
     """Trained on every area."""
     comparisons: list[ModelComparison]
+    corners: CornerComparison | None
 
 
 def run_trial(
     examples: Sequence[Example],
     old: TrainedModel,
     *,
+    rehearsal: Rehearsal | None = None,
     afresh: bool = False,
     device: str | None = None,
     progress: Progress = silent,
 ) -> Trial:
-    """With `afresh`, nothing of `old` goes into the new model."""
+    """With `afresh`, nothing of `old` goes into the new model.
+
+    A `rehearsal` compares the two at an inventory's corners, and sets the new one's thresholds.
+    """
     pictures = [example.picture for example in examples]
     for area in AREAS:
         _check_enough_beyond(area, pictures)
     settings = _fresh_settings(old.settings, pictures) if afresh else old.settings
-    further = FURTHER if any(example.all_ramps for example in examples) else GENTLY
+    further = FURTHER if rehearsal else GENTLY
     start, recipe = (None, AFRESH) if afresh else (old, further)
     gate = None if afresh else old.networks.gate
     trainer = Trainer(pictures, settings, recipe, proven_device(device), progress, gate=gate)
     folds = CrossValidation(trainer, [frozenset({area}) for area in AREAS], pictures, start=start)
-    before = HeldOut.by(old, pictures, trainer.device, progress).findings(old.settings)
-    return Trial(folds.fit_all(), compare(examples, before, folds.held_out.findings(settings)))
+    if afresh:  # The old model may read other features than the trainer holds.
+        read = HeldOut.by(old, pictures, trainer.device, progress)
+    else:
+        read = folds.read([old] * len(AREAS), pictures)
+    before, after = read.findings(old.settings), folds.held_out.findings(settings)
+    model, corners = folds.fit_all(), None
+    if rehearsal:
+        progress("Comparing the models", 0, 1)
+        corners, thresholds = rehearsal.compare(
+            examples, before, old.settings.thresholds, after, settings.thresholds
+        )
+        model = replace(model, settings=replace(model.settings, thresholds=thresholds))
+    return Trial(model, compare(examples, before, after), corners)
 
 
 def compare(
@@ -76,7 +98,7 @@ def compare(
     before: Sequence[Sequence[Sighting]],
     after: Sequence[Sequence[Sighting]],
 ) -> list[ModelComparison]:
-    """For each label that there are enough of. The interval comes from resampling whole sites."""
+    """For each label that people gave often enough. The interval resamples whole sites."""
     draws = resample_sites([example.site for example in examples], 400)
     areas = np.array([[example.area == area for example in examples] for area in AREAS], float)
     comparisons = []
@@ -104,9 +126,9 @@ def _as_evidence_of(label: str, example: Example) -> LabelledPicture:
     """A rejected missing ramp, say, tells nothing of whether a ramp is there."""
     marks = tuple(
         mark if label in SETTLES.get(mark.label, ()) else replace(mark, label=UNSURE)
-        for mark in example.picture.marks
+        for mark in example.judged
     )
-    return replace(example.picture, marks=marks, complete=label == RAMP and example.all_ramps)
+    return replace(example.picture, marks=marks, complete=False)
 
 
 def _fresh_settings(old: Settings, pictures: Sequence[LabelledPicture]) -> Settings:

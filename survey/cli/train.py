@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ _ONLY_WITH = {
     "For the paper's networks: the model whose detector they take.",
 )
 @click.option(
-    "--pictures", type=click.IntRange(50, 3000), default=300, help="For a city: the most to use."
+    "--pictures", type=click.IntRange(50, 3000), default=600, help="For a city: the most to use."
 )
 @click.option(
     "--annotations", type=PATH, help="Learn any object from a COCO file, a YOLO folder or a table."
@@ -92,11 +93,7 @@ def _train_on_city(reporter: Reporter, out: Path, inventory: Path | None, **opti
     about = {name: options.pop(name) for name in _INVENTORY}
     records = Inventory(inventory, **about) if inventory else None
     outcome = train_on_city(out, inventory=records, progress=reporter.progress, **options)
-    reporter.result(
-        str(outcome),
-        **vars(outcome) | {"comparisons": [vars(each) for each in outcome.comparisons]},
-        recommended=outcome.recommended,
-    )
+    reporter.result(str(outcome), **asdict(outcome), recommended=outcome.recommended)
 
 
 def _train(

@@ -67,7 +67,7 @@ def fuse(
     parts = []
     with geo_kept_quiet(logging.WARNING):
         for tile in _tiles(everywhere, camera_xy, tile_size):
-            near = _only(places, tile.holds(junction_xy, _MARGIN_M))
+            near = places_at(places, tile.holds(junction_xy, _MARGIN_M))
             ids = cameras["id"][tile.holds(camera_xy, _MARGIN_M)]
             located = within(ids, near, unread[tile.holds(unread_xy, _MARGIN_M)])
             parts.append(_owned(located, near, tile, frame))
@@ -114,7 +114,8 @@ def _tiles(tile: _Tile, xy: Floats, size: int) -> Iterator[_Tile]:
         yield from _tiles(half, xy[half.holds(xy)], size)
 
 
-def _only(places: Places, which: Bools) -> Places:
+def places_at(places: Places, which: Bools) -> Places:
+    """Those intersections, with their corners and crossing ends."""
     junctions = places.intersections[which].reset_index(drop=True)
     corners, ends = (
         layer[layer["intersection"].isin(junctions["id"])].reset_index(drop=True)

@@ -27,6 +27,7 @@ from rampgap.survey.city.examples import AREAS, Example, split_into_areas
 from rampgap.survey.city.from_inventory import inventory_marks
 from rampgap.survey.city.from_sidewalk import sidewalk_labels
 from rampgap.survey.city.from_verdicts import verdict_marks
+from rampgap.survey.city.listing import read_listing
 from rampgap.survey.city.outcome import ModelComparison, TrainingOutcome
 from rampgap.survey.city.records import Inventory, built_by
 from rampgap.survey.city.training import gather, train_on_city
@@ -71,7 +72,7 @@ def inventory(folder, xy=None, **columns):
 
 def listed(path, records):
     with Survey.open(path) as survey:
-        return inventory_marks(survey, records)
+        return inventory_marks(survey, read_listing(survey, records))
 
 
 def share_on_blobs(examples, label):
@@ -90,12 +91,13 @@ def share_on_blobs(examples, label):
 def test_verdicts_become_marks_on_the_surveys_own_pictures(survey):
     judge(survey, "missing_ramps", ["confirmed"] * 99)
     judge(survey, "ramps", ["confirmed"] * 99)
-    examples, places, origin = gather(survey)
-    assert places == len(TRUTH)
+    given = gather(survey)
+    examples, origin = given.examples, given.origin
+    assert given.places == len(TRUTH)
     assert origin == "verdicts on the pictures of survey.gpkg (folder)"
     assert min(share_on_blobs(examples, label) for label in (RAMP, MISSING_RAMP)) > 0.98
     assert {example.area for example in examples} == set(AREAS)
-    assert len(gather(survey, pictures=50)[0]) == 50
+    assert len(gather(survey, pictures=50).examples) == 50
 
 
 def test_what_each_verdict_teaches(survey):
@@ -146,18 +148,18 @@ def test_labels_that_cannot_teach_are_refused(survey, missing, ramps, message):
         gather(survey)
 
 
-@pytest.mark.parametrize("shift", [(0, 0), (2.5, -1.5)])
-def test_an_inexact_inventory_is_marked_on_the_ramps(survey, tmp_path, shift):
-    error = np.random.default_rng(0).normal(0, 0.5, (len(RAMPS), 2)) + shift
-    examples, _, origin = gather(survey, inventory(tmp_path, FRAME.points(RAMPS) + error))
-    assert origin.startswith("a ramp inventory on")
-    assert share_on_blobs(examples, RAMP) > 0.97
-    assert all(example.all_ramps for example in examples)
+@pytest.mark.parametrize(("scatter", "shift"), [(0.5, (0, 0)), (0.5, (2.5, -1.5)), (2.5, (0, 0))])
+def test_an_inexact_inventory_is_marked_on_the_ramps(survey, tmp_path, scatter, shift):
+    error = np.random.default_rng(0).normal(0, scatter, (len(RAMPS), 2)) + shift
+    given = gather(survey, inventory(tmp_path, FRAME.points(RAMPS) + error))
+    assert given.origin.startswith("a ramp inventory on")
+    assert share_on_blobs(given.examples, RAMP) > 0.97
+    assert not any(example.judged for example in given.examples)
 
 
 def test_ramps_that_the_model_never_saw_are_marked_too(tmp_path):
     blind = scanned_survey(tmp_path, BlobModel(blind_to=RAMP), TOWN)
-    assert share_on_blobs(gather(blind, inventory(tmp_path))[0], RAMP) > 0.9
+    assert share_on_blobs(gather(blind, inventory(tmp_path)).examples, RAMP) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -174,7 +176,8 @@ def test_a_ramp_that_may_be_newer_than_the_picture_is_not_taught(survey, tmp_pat
 def test_an_inventory_of_one_district_says_nothing_of_the_others(survey, tmp_path):
     district = RAMPS[RAMPS["junction"] < 5]
     found = listed(survey, inventory(tmp_path, FRAME.points(district)))
-    assert set(found["label"]) >= {RAMP, NOT_RAMP}
+    assert set(found["label"]) >= {RAMP}
+    assert not found["label"].isin([NOT_RAMP, MISSING_RAMP]).any()
     assert nearest(FRAME.xy(found["lon"], found["lat"]), FRAME.points(district))[1].max() < 30
 
 
@@ -188,7 +191,6 @@ def test_an_inventory_of_one_district_says_nothing_of_the_others(survey, tmp_pat
             "middle of their",
         ),
         (lambda xy: xy + np.random.default_rng(0).normal(0, 14, xy.shape), "at a street corner"),
-        (lambda xy: xy + np.random.default_rng(0).normal(0, 2, xy.shape), "too loose to learn"),
     ],
 )
 def test_an_inventory_in_the_wrong_place_is_refused(survey, tmp_path, misplace, message):
@@ -259,7 +261,8 @@ def test_project_sidewalk_labels_land_on_their_images(
         points = gpd.points_from_xy(rows["longitude"], rows["latitude"], crs=4326)
         gpd.GeoDataFrame(rows, geometry=points).to_file(path)
     with serve(blob_photos(TOWN)[1:]) as server:
-        examples, _, origin = gather(None, sidewalk=path, url=server.url)
+        given = gather(None, sidewalk=path, url=server.url)
+    examples, origin = given.examples, given.origin
     assert origin == f"Project Sidewalk labels on {source.capitalize()}"
     assert share_on_blobs(examples, RAMP) == share_on_blobs(examples, MISSING_RAMP) == 1
     assert "1 of " in caplog.text
@@ -325,7 +328,7 @@ def seen(label, x, score):
 def test_the_models_of_two_areas_need_not_score_on_one_scale():
     marked = Mark(0.2, 0.6, MISSING_RAMP), Mark(0.4, 0.6, NOT_MISSING)
     picture = LabelledPicture("", bytes, Sphere(), marked, complete=False)
-    examples = [Example(picture, site, AREAS[site // 6]) for site in range(12)]
+    examples = [Example(picture, site, AREAS[site // 6], marked) for site in range(12)]
     high, low = ([seen(MISSING_RAMP, 0.2, s), seen(MISSING_RAMP, 0.4, s / 2)] for s in (0.9, 0.2))
     [missing] = compare(examples, [high] * 12, [high] * 6 + [low] * 6)
     assert missing.old_ap == missing.new_ap == 1
@@ -335,7 +338,7 @@ def test_a_rejected_missing_ramp_counts_only_against_missing_ramps():
     labels = (MISSING_RAMP, NOT_MISSING, RAMP)
     marked = tuple(Mark(x, 0.6, label) for x, label in zip((0.2, 0.4, 0.6), labels, strict=True))
     picture = LabelledPicture("", bytes, Sphere(), marked, complete=False)
-    examples = [Example(picture, site, AREAS[0]) for site in range(12)]
+    examples = [Example(picture, site, AREAS[0], marked) for site in range(12)]
     both = [seen(MISSING_RAMP, 0.2, 0.8), seen(RAMP, 0.6, 0.8), seen(RAMP, 0.4, 0.9)]
     missing, ramps = compare(examples, [[*both, seen(MISSING_RAMP, 0.4, 0.9)]] * 12, [both] * 12)
     assert missing.old_ap < 0.5 < missing.gain_low
@@ -358,11 +361,12 @@ def test_training_from_labels_to_a_model_file(survey, tmp_path, monkeypatch):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train_on_city(out, survey=survey, inventory=records, pictures=24, progress=cancel)
+        train_on_city(out, survey=survey, inventory=records, pictures=30, progress=cancel)
     assert not any(out.parent.iterdir())
 
-    outcome = train_on_city(out, survey=survey, inventory=records, pictures=24)
-    assert [each.label for each in outcome.comparisons] == [RAMP]
+    outcome = train_on_city(out, survey=survey, inventory=records, pictures=30)
+    assert not outcome.comparisons  # Nobody labeled a spot, and so few corners prove nothing.
+    assert not outcome.recommended
     new, old = model_info(out), model_info()
     assert new.name == "ours"
     assert new.trained_on.endswith(
