@@ -23,7 +23,7 @@ from qgis.PyQt.QtCore import QDate, Qt
 
 from ..engine.replies import Totals
 from ..maps.layers import add_survey, extent_of, role_of, survey_layers
-from ..maps.source import MapError, stored_settings
+from ..maps.source import MapError, path_of, stored_settings
 from ..maps.symbols import text_format
 from ..strings import tr
 from . import words
@@ -83,9 +83,13 @@ def export_council_map(
 
 def _visible(path: str | Path, project: QgsProject) -> list[QgsMapLayer]:
     """From the top down, without the layers of other surveys."""
-    own, root = survey_layers(path, project).values(), project.layerTreeRoot()
+
+    def belongs(layer: QgsMapLayer) -> bool:
+        return role_of(layer) in ("", "routes") or path_of(layer).resolve() == Path(path).resolve()
+
+    root = project.layerTreeRoot()
     ticked = (layer for layer in root.layerOrder() if layer in root.checkedLayers())
-    return [layer for layer in ticked if layer.isSpatial() and (layer in own or not role_of(layer))]
+    return [layer for layer in ticked if layer.isSpatial() and belongs(layer)]
 
 
 def _layout(

@@ -14,8 +14,11 @@ from rampgap.plugin import scheme
 from rampgap.plugin.dock.access import AccessSection
 from rampgap.plugin.dock.plan.rules_dialog import RulesDialog
 from rampgap.plugin.dock.runner import Runner
+from rampgap.plugin.engine.replies import Totals
 from rampgap.plugin.maps.layers import add_survey, role_of
+from rampgap.plugin.maps.reader import reader_of
 from rampgap.plugin.maps.source import WGS84
+from rampgap.plugin.printing.council import add_layout
 from support import lincoln
 from support.sample_survey import select
 
@@ -73,6 +76,9 @@ def test_the_rules_window_ranks_by_access_and_the_map_shows_each_year(
     ]
     assert legend_of(nodes[0].layer()) == {"Cut off from a destination": 240, "Served": 60}
     assert legend_of(nodes[1].layer()) == {"Served": 300}
+    totals = Totals.of(reader_of(ranked).ask("summary"))
+    printed = add_layout(ranked, totals, project).itemById("map").layers()
+    assert [layer for layer in printed if role_of(layer) == "access"] == [nodes[0].layer()]
 
     chosen = {"GOVERNMENT": [files["school"]], "PEOPLE": homes.id(), "TRIP": "0.5 mi"}
     run_step("prioritise", SURVEY=str(ranked), ACCESS=True, QUOTA=12, FIRST_YEAR=2040, **chosen)
