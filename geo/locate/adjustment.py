@@ -21,6 +21,7 @@ _SEQUENCE_HEADING_DEG = 3.0
 _SEQUENCE_TILT_DEG = 1.5
 _SHARED_HEIGHT = 0.15
 _SHARED_TILT = 0.4
+_ENOUGH_MATCHED = 0.2
 _OUTLIER_SIGMAS = 1.3
 _PRIOR_RAYS = 30
 
@@ -50,7 +51,7 @@ def adjust(
     weight = _trust(residual)
     pose_slopes = _rows(by_pose * weight[:, None, None], rays.camera, len(recorded.xy))
     position_slopes = _rows(by_position * weight[:, None, None], group, len(xy))
-    parts = _parts(recorded, freedom)
+    parts = _parts(recorded, freedom, len(np.unique(rays.camera)) / len(recorded.xy))
     applied = (_pose(current) - _pose(recorded)).ravel()
     target = (residual * weight[:, None]).ravel() + pose_slopes @ applied
 
@@ -159,8 +160,12 @@ def _rows(slopes: Floats, owner: Ints, owners: int) -> sparse.csr_array:
     return blocks.tocsr()
 
 
-def _parts(cameras: Cameras, freedom: Freedom) -> sparse.csr_array:
-    """Turns parts, each of unit variance, into the six corrections of every camera."""
+def _parts(cameras: Cameras, freedom: Freedom, matched: float) -> sparse.csr_array:
+    """Turns parts, each of unit variance, into the six corrections of every camera.
+
+    `matched` is the share of cameras that see something that another sees. A few chance matches
+    must not set the height of all the others.
+    """
     noise, count = freedom.noise, len(cameras.xy)
     own = [noise.position_m] * 2 + [noise.bearing_deg, noise.height_share]
     own += [noise.depression_deg] * 2
@@ -175,9 +180,10 @@ def _parts(cameras: Cameras, freedom: Freedom) -> sparse.csr_array:
     shared(cameras.sequence, {HEADING: _SEQUENCE_HEADING_DEG})
     shared(cameras.sequence, {PITCH: _SEQUENCE_TILT_DEG})
     shared(cameras.sequence, {ROLL: _SEQUENCE_TILT_DEG})
-    for by in (cameras.sequence, np.zeros(count, np.intp)):
+    say_for_all = min(matched / _ENOUGH_MATCHED, 1.0)
+    for by, say in (cameras.sequence, 1.0), (np.zeros(count, np.intp), say_for_all):
         if freedom.height:
-            shared(by, {HEIGHT: _SHARED_HEIGHT})
+            shared(by, {HEIGHT: _SHARED_HEIGHT * say})
         if freedom.tilt:
             shared(by, {PITCH: cameras.pitch * _SHARED_TILT, ROLL: cameras.roll * _SHARED_TILT})
     return sparse.hstack(columns, format="csr")
