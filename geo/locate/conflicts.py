@@ -16,8 +16,10 @@ _NEWER = 2.5
 _WELL_SEEN = 1.0
 _DECISIVE = 2.0
 _SAME_CORNER_M = 7.0
-_BARE, _RAMPED = 1.0, 2.0
-_TRACE = 3.0
+_BARE, _RAMPED = 1.0, 2.5
+_FOLLOWED, _FOLLOWED_M = 1.0, 3.0
+"""The further log-odds of a bare corner whose curb is traced that far to both sides of the gap."""
+_TRACE = 2.7
 """Log-odds added to a ramp's: one far too faint to report still speaks against a bare corner."""
 
 
@@ -33,12 +35,13 @@ class Weighed:
 
 
 def weigh_kinds(
-    fused: Fused, odds: Floats, anchors: Anchors, rejected: Bools, bar: float
+    fused: Fused, odds: Floats, anchors: Anchors, followed_m: Floats, rejected: Bools, bar: float
 ) -> Weighed:
     """At one crossing end, each kind loses the log-odds of the other. `bar` is those to report.
 
     A well-seen gap stays reported unless its ramp is far better seen. A ramp that a person has
-    `rejected` has no say, and nor has the ramp for the corner's other street.
+    `rejected` has no say, and nor has the ramp for the corner's other street. `followed_m` is
+    how far the curb was traced to both sides of each thing.
     """
     ramps = np.flatnonzero(~fused.missing & ~rejected)
     ramp, gap = _rivals(fused, ramps, anchors.end)
@@ -55,22 +58,28 @@ def weigh_kinds(
     real = contested & (lead > -_DECISIVE)
 
     at_end = odds - against
-    weighed = at_end + _bareness(fused, odds, ramps, anchors.distance_m < AT_CORNER_M)
+    at_corner = anchors.distance_m < AT_CORNER_M
+    weighed = at_end + _bareness(fused, odds, ramps, at_corner, followed_m)
     kept = np.append(gap[contested], ramp[real])
     weighed[kept] = np.maximum(weighed[kept], bar)
     conflict = np.isin(np.arange(count), np.append(gap[real], ramp[real]))
     return Weighed(weighed, np.maximum(weighed, at_end), conflict)
 
 
-def _bareness(fused: Fused, odds: Floats, ramps: Ints, at_corner: Bools) -> Floats:
+def _bareness(
+    fused: Fused, odds: Floats, ramps: Ints, at_corner: Bools, followed_m: Floats
+) -> Floats:
     """What a gap gains at a corner with no trace of a ramp, or loses at one that has a ramp.
 
+    Ramps and curb are told far more surely than gaps, most of all in a city that is new to the
+    model, so a faint gap will do where the curb runs on to both sides with no ramp in it.
     One ramp often serves both crossings, so a gap beside it has to be plain, or seen often.
     """
     thing, ramp, _ = pairs_between(fused.xy, fused.xy[ramps], _SAME_CORNER_M)
     ramped = group_max(thing, expit(odds[ramps[ramp]] + _TRACE), len(odds))
+    gain = at_corner * (_BARE + _FOLLOWED * np.minimum(followed_m / _FOLLOWED_M, 1))
     loss = _RAMPED * ramped / np.maximum(flagged_views(fused), 1)
-    return fused.missing * (_BARE * at_corner * (1 - ramped) - loss)
+    return fused.missing * (gain * (1 - ramped) - loss)
 
 
 def _rivals(fused: Fused, ramps: Ints, end: Ints) -> tuple[Ints, Ints]:

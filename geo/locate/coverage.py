@@ -11,10 +11,7 @@ from ..arrays import (
     Floats,
     Ints,
     best_of_each,
-    group_max,
-    group_means,
     group_sums,
-    length,
     match_one_to_one,
     nearest,
     pairs_between,
@@ -30,11 +27,11 @@ _HINT_M = 7.0
 _HINT_SCORE = 0.1
 _GAP_SCORE, _FAINT_GAP_SCORE, _GAP_HINT_M = 0.5, 0.3, 5.0
 _SURE_SCORE, _PLAIN_SCORE = 0.8, 0.9
+_CLEARING_SCORE = 0.75
 _SERVES_M = 3.0
 """A ramp at the tip of a corner is this near to both of its crossing ends."""
 _OWN_END_M = 10.0
-_FLANK_M = (0.6, 8.0)
-"""The least to the side of a ramp, and the most from it, that the curb must be seen."""
+_FLANK_M = 0.8
 
 
 @dataclass(frozen=True)
@@ -47,6 +44,8 @@ class Judged:
     reported: Bools
     conflict: Bools
     corner: Ints
+    followed_m: Floats
+    """How far the curb was traced to both sides of it."""
 
     def by_corner(self, which: Bools, count: int) -> Ints:
         """How many of those things each of `count` corners has."""
@@ -68,7 +67,7 @@ class Coverage:
     ramps: Ints
     missing: Ints
     unclear: Bools
-    """One of its crossing ends was not seen, or there is a sign of a gap that is not reported."""
+    """A crossing end was not seen, its ramp is faint, or there is a sign of an unreported gap."""
     plainly_bare: Bools
     """In clear view, with no sign of a ramp or of a crossing that needs one."""
     unsure: Bools
@@ -95,18 +94,19 @@ def cover(xy: Floats, ends: Ends, fused: Fused, judged: Judged, others: Rays) ->
 
     found = _with_finding(ends, fused, judged)
     seen = found | (views(curb | roadside, _USEFUL) > 0)
-    seen |= _flanked(xy, ends, fused, judged, others)[ends.corner]
+    seen |= _flanked(count, fused, judged, others)[ends.corner]
     gap_hinted = _gap_hinted(xy, fused, judged, at_every_end(found))
-    # Bare curb is also how an overlooked gap looks, so one view of it is not enough.
-    bare = (views(roadside, _CLEAR) >= 1) | (views(curb | roadside, _CLEAR) >= 2)
-    has_ends = np.bincount(ends.corner, minlength=count) > 0
+    # Plain curb is also how an overlooked gap looks. It clears only the top of a T, in two views.
+    end_count = np.bincount(ends.corner, minlength=count)
+    straight = (end_count == 1)[ends.corner]
+    bare = (views(roadside, _CLEAR) >= 1) | straight & (views(curb | roadside, _CLEAR) >= 2)
     hints = things(judged.hint >= _HINT_SCORE)
     obstructed = _obstructed(xy, fused.cameras, others[others.label == OCCLUSION])
     return Coverage(
         things(judged.reported & ~fused.missing),
         things(judged.reported & fused.missing),
-        ~at_every_end(seen) | gap_hinted,
-        has_ends & at_every_end(bare) & (hints == 0) & ~obstructed,
+        ~at_every_end(seen) | gap_hinted | _only_faint_ramps(count, fused, judged),
+        (end_count > 0) & at_every_end(bare) & (hints == 0) & ~obstructed,
         things((judged.score >= 2 * _HINT_SCORE) & (judged.score < _SURE_SCORE)) > 0,
         *_views(xy, fused, judged, others),
     )
@@ -144,36 +144,34 @@ def _gap_hinted(xy: Floats, fused: Fused, judged: Judged, all_found: Bools) -> B
     return outweighed | faint | recurring
 
 
-def _flanked(xy: Floats, ends: Ends, fused: Fused, judged: Judged, others: Rays) -> Bools:
-    """Whether the curb was followed round the corner, on both sides of its ramps.
+def _only_faint_ramps(count: int, fused: Fused, judged: Judged) -> Bools:
+    """Whether it is too likely that all of a corner's sightings of ramps are wrong.
+
+    Ramps are flagged generously, and a faint one in a single picture is often a driveway.
+    """
+    corner = judged.corner[fused.group]
+    own = (corner >= 0) & ~fused.missing[fused.group]
+    all_wrong = np.ones(count)
+    np.multiply.at(all_wrong, corner[own], 1 - fused.rays.score[own])
+    faint = 1 - all_wrong < _CLEARING_SCORE
+    return faint & (judged.by_corner(judged.reported & ~fused.missing, count) > 0)
+
+
+def _flanked(count: int, fused: Fused, judged: Judged, others: Rays) -> Bools:
+    """Whether the curb was followed on both sides of a ramp, with no obstacle near.
 
     Streets place a corner only to a few meters, so this goes by where the pictures put it.
     """
-    count = len(xy)
-    ramps = np.flatnonzero(
-        judged.reported & (judged.score >= 0.5) & ~fused.missing & (judged.corner >= 0)
-    )
-    corner = judged.corner[ramps]
-    middle = group_means(corner, fused.xy[ramps], count)
-    has_ramp = np.bincount(corner, minlength=count) > 0
-    flagged = others[others.strength >= 0]
-    landings = land(flagged, fused.cameras)
-    edge = landings.xy[(flagged.label != OCCLUSION) & (landings.range_m < REACH_M)]
-    edge = np.vstack([edge, fused.xy[ramps]])
-
-    end, point, _ = pairs_between(middle[ends.corner], edge, _FLANK_M[1])
-    side = ends.xy - xy[ends.corner]
-    side /= np.maximum(length(side), 1e-6)[:, None]
-    along = ((edge[point] - middle[ends.corner[end]]) * side[end]).sum(axis=1)
-    reached = group_max(end, along, len(ends.xy)) >= _FLANK_M[0]
-    hidden = _obstructed(middle, fused.cameras, flagged[flagged.label == OCCLUSION])
-    return has_ramp & ~hidden & (np.bincount(ends.corner[~reached], minlength=count) == 0)
+    obstacles = others[(others.label == OCCLUSION) & (others.strength >= 0)]
+    ramps = judged.reported & (judged.score >= 0.5) & ~fused.missing
+    clear = (judged.followed_m >= _FLANK_M) & ~_obstructed(fused.xy, fused.cameras, obstacles)
+    return judged.by_corner(ramps & clear, count) > 0
 
 
-def _obstructed(corners: Floats, cameras: Cameras, obstacles: Rays) -> Bools:
+def _obstructed(xy: Floats, cameras: Cameras, obstacles: Rays) -> Bools:
     """Even a faint sign of an obstacle may be why no ramp was seen."""
     landings = land(obstacles, cameras)
-    return nearest(corners, landings.xy[landings.range_m < REACH_M], _HINT_M)[0] >= 0
+    return nearest(xy, landings.xy[landings.range_m < REACH_M], _HINT_M)[0] >= 0
 
 
 def _views(xy: Floats, fused: Fused, judged: Judged, others: Rays) -> tuple[Ints, Ints]:

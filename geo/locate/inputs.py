@@ -80,6 +80,6 @@ def rays_of(
     threshold = table["label"].map({**thresholds, **sure}).astype(float).fillna(0.5).to_numpy()
     strength = logit(np.clip(score, 1e-3, 1 - 1e-3)) - logit(np.clip(threshold, 1e-3, 1 - 1e-3))
     label = table["label"].replace(NO_SIDEWALK, NO_WALKWAY).to_numpy(object)
-    rays = Rays(table.index.to_numpy(), camera, x, y, label, strength)
+    rays = Rays(table.index.to_numpy(), camera, x, y, label, score, strength)
     rays = rays[np.lexsort((pd.factorize(rays.label, sort=True)[0], y, x, camera))]
     return rays[(rays.camera >= 0) & (rays.strength > _FAINTEST)]

@@ -35,7 +35,7 @@ from .inputs import cameras_of, rays_of, usable, without_blank_frames
 from .rays import MAX_RANGE_M, Cameras
 from .scoring import weigh
 from .shifts import off_the_streets
-from .visibility import look_at
+from .visibility import curb_followed, look_at
 
 _SAME_RAMP_M = 2.5
 
@@ -106,10 +106,13 @@ def locate(
     bar = logit(settings.min_score)
     is_rejected = nearest(fused.xy, _positions(rejected, frame), _SAME_RAMP_M)[0] >= 0
     odds = weigh(fused, looks, anchors.distance_m)
-    weighed = weigh_kinds(fused, odds, anchors, is_rejected, bar)
+    followed_m = curb_followed(fused, rays)
+    weighed = weigh_kinds(fused, odds, anchors, followed_m, is_rejected, bar)
     reported = weighed.odds >= bar
     corners, corner = assign_corners(fused.xy, reported, anchors.end, places, frame)
-    judged = Judged(expit(weighed.odds), expit(weighed.hint), reported, weighed.conflict, corner)
+    judged = Judged(
+        expit(weighed.odds), expit(weighed.hint), reported, weighed.conflict, corner, followed_m
+    )
 
     xy = frame.points(corners)
     ends = Ends(end_xy, pd.Index(corners["id"]).get_indexer(places.crossing_ends["corner"]))

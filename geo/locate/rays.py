@@ -34,6 +34,7 @@ class Rays:
     x: Floats
     y: Floats
     label: Texts
+    score: Floats
     strength: Floats
     """Log-odds of the score, less those of its label's threshold: flagged from zero up."""
 

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ...vocabulary import OCCLUSION
+from ...vocabulary import CURB, OCCLUSION
 from ..arrays import Bools, Floats, Ints, bearing_of, group_max, pairs_between, turn, unit
 from ..places.views import REACH_M, clarity, in_frame
-from .rays import Cameras, Rays, land
+from .fusion import Fused
+from .rays import MAX_RANGE_M, Cameras, Rays, land
 
 _HALF_WIDTH_M = 2.0
 _HALF_ANGLE_DEG = (8.0, 30.0)
 """The least and the most by which a sighting may pass a place and still be in line with it."""
 _SLOPE_DEG = 7.0
 """How far above or below its place a sighting may lie: streets are not level, nor maps exact."""
+_SAME_CURB_M = 5.0
+_ASIDE_DEG = 1.0
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,27 @@ def look_at(xy: Floats, cameras: Cameras, rays: Rays) -> Sightlines:
     look, obstacle = _in_line(camera, bearing, range_m, obstacles, cameras)
     hidden = group_max(look, expit(2 * obstacles.strength[obstacle] + 1.5), len(camera))
     return Sightlines(place, camera, range_m, bearing, depression, 1 - hidden)
+
+
+def curb_followed(fused: Fused, rays: Rays) -> Floats:
+    """For each thing, how many meters a picture traces the curb to both its left and its right.
+
+    A car or the edge of the frame cuts that short. Only sightings of one picture are compared, so
+    a wrong pose or a misplaced corner does no harm.
+    """
+    curbs = rays[(rays.label == CURB) & (rays.strength >= 0)]
+    curbs = curbs[land(curbs, fused.cameras).range_m < MAX_RANGE_M]
+    own, traced = land(fused.rays, fused.cameras), land(curbs, fused.cameras)
+    ray, curb, distance = pairs_between(
+        np.column_stack([own.xy, fused.rays.camera * 2 * _SAME_CURB_M]),
+        np.column_stack([traced.xy, curbs.camera * 2 * _SAME_CURB_M]),
+        _SAME_CURB_M,
+    )
+    aside = turn(traced.bearing[curb] - own.bearing[ray])
+    left, right = (
+        group_max(ray, distance * (side * aside > _ASIDE_DEG), len(fused.rays)) for side in (-1, 1)
+    )
+    return group_max(fused.group, np.minimum(left, right), len(fused.xy))
 
 
 def _in_line(

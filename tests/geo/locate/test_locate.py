@@ -33,7 +33,7 @@ def along(label, score):
     return [(OVER_OAK, label, score), (OVER_3RD, label, score)]
 
 
-CURBS = along("curb", 0.9)
+CURBS, ROADSIDE = along("curb", 0.9), along("no_walkway", 0.7)
 
 
 def located(captured="2024-06-01", places=PLACES, **seen):
@@ -152,12 +152,11 @@ def test_rays_at_or_above_the_horizon_place_nothing():
     ("seen", "status"),
     [
         ({"a": [], "b": [], "d": []}, "not_visible"),
-        ({"a": CURBS, "b": CURBS}, "no_ramp_expected"),
-        ({"a": CURBS, "b": []}, "not_visible"),
-        ({"a": CURBS[:1], "d": CURBS[:1]}, "not_visible"),
-        ({"a": [*CURBS, gap(OVER_OAK, 0.4)], "b": CURBS}, "not_visible"),
-        ({"a": [*CURBS, ((9, 4), "occlusion", 0.2)], "b": CURBS}, "not_visible"),
-        ({"a": along("no_walkway", 0.7)}, "no_ramp_expected"),
+        ({"a": CURBS, "b": CURBS}, "not_visible"),
+        ({"a": ROADSIDE}, "no_ramp_expected"),
+        ({"a": ROADSIDE[:1], "d": ROADSIDE[:1]}, "not_visible"),
+        ({"a": [*ROADSIDE, gap(OVER_OAK, 0.3)]}, "not_visible"),
+        ({"a": [*ROADSIDE, ((9, 4), "occlusion", 0.2)]}, "not_visible"),
         ({"a": along("no_sidewalk", 0.9)}, "no_ramp_expected"),
         ({"a": along("no_sidewalk", 0.7)}, "not_visible"),
         ({"a": [], "far": along("no_walkway", 0.9)}, "not_visible"),
@@ -185,7 +184,7 @@ def test_a_corner_is_fine_only_by_what_was_seen_at_both_ends(seen, status):
     ],
 )
 def test_a_corner_that_is_cropped_out_of_its_pictures_is_not_fine(extent, status):
-    panoramas, sightings = SITE.photograph({name: (STOPS[name], CURBS) for name in "ab"})
+    panoramas, sightings = SITE.photograph({name: (STOPS[name], ROADSIDE) for name in "ab"})
     cropped = panoramas.assign(extent=[extent] * 2)
     assert north_east(locate(cropped, sightings, PLACES, SETTINGS)).status == status
 
