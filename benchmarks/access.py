@@ -1,10 +1,9 @@
-"""Ranking by access: against the exact optimum, against the federal order, and its speed.
+"""Ranking by access: against the exact optimum, and against the federal order.
 
 python benchmarks/access.py optimum [TOWNS]
 python benchmarks/access.py oradell RAMPGAP_OF_RELEASE_0_1_0
-python benchmarks/access.py speed [COPIES_OF_SAN_FRANCISCO]
 
-The last two need RAMPGAP_DATA.
+The second needs RAMPGAP_DATA.
 """
 
 import os
@@ -15,7 +14,6 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 
 from rampgap.geo.planning.access.order import order_crossings
 from rampgap.survey.plan.access import study_for
@@ -27,14 +25,8 @@ DATA = Path(os.environ.get("RAMPGAP_DATA", ""))
 PRICE = 6000
 
 
-def timed(label, *arguments, program=RAMPGAP):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*program, *map(str, arguments)], **quiet) as child:
-        _, status, used = os.wait4(child.pid, 0)
-    assert status == 0, arguments
-    if label:
-        cpu = used.ru_utime + used.ru_stime
-        print(f"{label}: {cpu:.1f} s of CPU, {used.ru_maxrss / 1e3:,.0f} MB", flush=True)
+def run(*command):
+    subprocess.run(command, check=True, capture_output=True)
 
 
 def optimum(_, towns="200"):
@@ -70,8 +62,8 @@ def oradell(folder, release):
     for ramps in (10, 20, 40, 82):
         money = ["prioritize", *common, f"--budget={ramps * PRICE}"]
         by_access = ["--method=access", f"--streets={town / 'streets.geojson'}", f"--out={ours}"]
-        timed("import and rank" if ramps == 20 else "", *money, *by_access)
-        timed("", *money, f"--out={theirs}", program=[release])
+        run(*RAMPGAP, *money, *by_access)
+        run(release, *money, f"--out={theirs}")
         with Survey.open(ours) as survey:
             study = study_for(survey, rules_of(ours))
         (gain, freed), (their_gain, they_freed) = (first_year_of(study, f) for f in (ours, theirs))
@@ -80,7 +72,6 @@ def oradell(folder, release):
             f"({gain / their_gain:.1f} times); no longer cut off: {freed:,.0f} m against "
             f"{they_freed:,.0f} m"
         )
-    timed("rank the survey", "prioritize", ours, f"--budget={20 * PRICE}")
 
 
 def first_year_of(study, file):
@@ -91,43 +82,7 @@ def first_year_of(study, file):
     return after["open_share"] - today["open_share"], today["cut_off"] - after["cut_off"]
 
 
-def speed(folder, copies="1"):
-    """Destinations lie in the blocks that have records, where they make most work."""
-    city = DATA / "san_francisco"
-    rows = pd.read_csv(city / "inventory.csv").dropna(subset="xloc")
-    points = gpd.GeoSeries(gpd.points_from_xy(rows["xloc"], rows["yloc"]), rows.index, crs=2227)
-    points = points.to_crs(4326)
-    gaps = points[(rows["crexist"] == 0) & rows["crpossible"].str.startswith("Y")]
-    places = points.sample(500, random_state=0).translate(2e-4, 2e-4)
-
-    def saved(name, layer):
-        shifted = [
-            layer.set_geometry(layer.translate(0.2 * (copy % 4), 0.15 * (copy // 4)))
-            for copy in range(int(copies))
-        ]
-        pd.concat(shifted, ignore_index=True).to_file(folder / f"{name}.gpkg")
-        return folder / f"{name}.gpkg"
-
-    factors = [
-        f"--factor={name}={saved(name, places.iloc[number::4].to_frame('geometry'))}"
-        for number, name in enumerate(("government", "transportation", "public", "employers"))
-    ]
-    streets, survey = (
-        saved("streets", gpd.read_file(city / "streets.geojson")),
-        folder / "city.gpkg",
-    )
-    money = [f"--unit-cost={PRICE}", f"--budget={300 * PRICE * int(copies)}", "--method=access"]
-    print(f"{len(gaps) * int(copies):,} gaps, {500 * int(copies):,} destinations")
-    files = [saved("gaps", gaps.to_frame("geometry")), f"--streets={streets}", f"--out={survey}"]
-    timed("import and rank", "prioritize", *files, *factors, *money)
-    if copies == "1":
-        timed("rank the survey", "prioritize", survey)
-        spot = places.iloc[0]
-        timed("routes", "routes", survey, f"--lon={spot.x}", f"--lat={spot.y}")
-        timed("field package", "field", survey, f"--out={folder / 'field'}")
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        part = {"optimum": optimum, "oradell": oradell, "speed": speed}[sys.argv[1]]
+        part = {"optimum": optimum, "oradell": oradell}[sys.argv[1]]
         part(Path(scratch), *sys.argv[2:])

@@ -1,4 +1,4 @@
-"""What a scan costs beside inference, what latency costs it, and `rampgap locate` on Bend.
+"""What a scan costs beside inference, and what latency costs it.
 
 Needs RAMPGAP_DATA. The service is a Panoramax stand-in on loopback, in another process than the
 scan. Give a number of intersections, such as 300 3000, for the scan's peak memory instead.
@@ -6,8 +6,6 @@ scan. Give a number of intersections, such as 300 3000, for the scan's peak memo
 
 import io
 import os
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -93,16 +91,6 @@ def latency():
     )
 
 
-def locate_bend():
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["locate", DATA / "bend/sightings.csv", "--out", Path(folder, "bend.gpkg")]
-        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        subprocess.run([sys.executable, "-m", "rampgap", *command], check=True, capture_output=True)
-        wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = sum(after[:2]) - sum(before[:2])
-    print(f"rampgap locate on Bend, whole process: {wall:.1f} s ({cpu:.1f} s of CPU)")
-
-
 def memory(junctions):
     count, _, cpu, _, peak_mb = scan_service(city(junctions), real_picture(512))
     print(
@@ -116,6 +104,5 @@ if __name__ == "__main__":
         for size in sys.argv[1:]:
             memory(int(size))
     else:
-        locate_bend()
         overhead()
         latency()

@@ -1,11 +1,11 @@
-"""San Francisco's recorded gaps, from the inventory to a plan whose totals are checked; and crowds.
+"""San Francisco's recorded gaps, from the inventory to a plan whose totals are checked.
 
 Give a folder to keep the documents in. Needs RAMPGAP_DATA. The destinations and wards are made up.
 """
 
 import json
 import os
-import resource
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -14,7 +14,6 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from planning import FRAME, timed
 
 from rampgap.geo.priority_scheme import read_scheme
 
@@ -22,6 +21,11 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.documents import check_plan
 
 MONEY = {"unit_cost": 15_000, "budget": 4e6, "years": 8, "inflation_percent": 3, "currency": "$"}
+
+
+def run(*arguments):
+    command = [sys.executable, "-I", "-m", "rampgap", *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True)
 
 
 def write_rules(folder, bounds):
@@ -50,29 +54,15 @@ def san_francisco(folder):
     survey, rules = folder / "city.gpkg", write_rules(folder, spots.total_bounds)
     print(f"San Francisco: {len(rows):,} gaps")
     streets = "--streets", data / "streets.geojson"
-    timed("prioritize", "prioritize", folder / "gaps.gpkg", *rules, *streets, "--out", survey)
-    timed("adopt", "adopt", survey)
-    timed("stage", "stage", survey, "built", *(f"P{n}" for n in range(1, 40)), "--cost", 3e6)
-    timed("prioritize again", "prioritize", survey)
-    timed("report", "report", survey, "--out", folder / "plan.docx", "--city", "San Francisco")
-    timed("export", "export", survey, "--out", folder / "ramps.csv")
+    run("prioritize", folder / "gaps.gpkg", *rules, *streets, "--out", survey)
+    run("adopt", survey)
+    run("stage", survey, "built", *(f"P{n}" for n in range(1, 40)), "--cost", 3e6)
+    run("prioritize", survey)
+    run("report", survey, "--out", folder / "plan.docx", "--city", "San Francisco")
+    run("export", survey, "--out", folder / "ramps.csv")
     print(f"{check_plan(folder / 'plan.docx', folder / 'ramps.csv'):,} figures equal the export's")
-
-
-def crowd(folder, count):
-    points = FRAME.layer(np.random.default_rng(1).uniform(0, 2000, (count, 2)))
-    points.to_file(folder / "crowd.gpkg")
-    survey, rules = folder / f"{count}.gpkg", write_rules(folder, points.total_bounds)
-    print(f"{count:,} points in 4 square kilometers")
-    timed("prioritize", "prioritize", folder / "crowd.gpkg", *rules, "--out", survey)
-    if count <= 20_000:
-        timed("adopt", "adopt", survey)
-        timed("report", "report", survey, "--out", survey.with_suffix(".docx"))
-    print(f"most memory so far: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10} MB")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         san_francisco(Path(sys.argv[1] if sys.argv[1:] else scratch))
-        for size in (20_000, 200_000):
-            crowd(Path(scratch), size)
