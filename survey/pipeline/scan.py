@@ -94,6 +94,7 @@ def scan(
             reader = stack.enter_context(cluster_reader(scheduler, imagery, model))
         survey = stack.enter_context(open_for_scan(out))
         run = _Run(survey, add_places(survey, given), imagery, info, reader, progress)
+        del given, photos  # The survey has them now, and a scan is long.
         run.record_source(source)
         remember(survey, settings)
         remember_model(survey, model)

@@ -11,7 +11,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +31,9 @@ from .geopackage import listed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_ROWS_AT_ONCE = 2000
+"""As Python values, rows take several times the memory of their frame."""
 
 
 class Survey:
@@ -131,7 +134,8 @@ class Survey:
         kinds = self._kinds(table, columns or list(self.columns(table))[1:])
         condition, values = _condition(equal)
         sql = f"SELECT {listed(kinds)} FROM {quoted(table)} WHERE {condition} ORDER BY fid"  # nosec B608
-        return to_frame(self.query(sql, *values), kinds)
+        with explained(self.path), closing(self.connection.execute(sql, values)) as rows:
+            return to_frame(iter(partial(rows.fetchmany, _ROWS_AT_ONCE), []), kinds)
 
     def put(self, table: str, row: Mapping[str, Any]) -> None:
         """Add one row of plain values, or update the row of that id."""
@@ -140,18 +144,20 @@ class Survey:
     def upsert(self, table: str, frame: pd.DataFrame) -> None:
         """Add rows, or update those of the same id, if any. Other columns are left alone."""
         with self.transaction():
-            values = self._values(table, frame)
-            self._insert(table, list(values), list(zip(*values.values(), strict=True)))
+            for part in _parts(frame):
+                values = self._values(table, part)
+                self._insert(table, list(values), list(zip(*values.values(), strict=True)))
 
     def update(self, table: str, frame: pd.DataFrame, *, key: str = "id") -> None:
         """Like `upsert`, but adds no row."""
         with self.transaction():
-            values = self._values(table, frame.drop(columns=key))
-            changes = ", ".join(f"{quoted(name)} = ?" for name in values)
-            self.connection.executemany(
-                f"UPDATE {quoted(table)} SET {changes} WHERE {quoted(key)} = ?",  # nosec B608
-                zip(*values.values(), frame[key].tolist(), strict=True),
-            )
+            for part in _parts(frame):
+                values = self._values(table, part.drop(columns=key))
+                changes = ", ".join(f"{quoted(name)} = ?" for name in values)
+                self.connection.executemany(
+                    f"UPDATE {quoted(table)} SET {changes} WHERE {quoted(key)} = ?",  # nosec B608
+                    zip(*values.values(), part[key].tolist(), strict=True),
+                )
             geopackage.note_change(self.connection, table)
 
     def sync(self, table: str, frame: pd.DataFrame) -> None:
@@ -203,6 +209,12 @@ class Survey:
                 insert += f" WHERE NOT EXISTS (SELECT 1 FROM {target} {same})"  # nosec B608
             self.connection.executemany(insert, rows)
             geopackage.note_change(self.connection, table)
+
+
+def _parts(frame: pd.DataFrame) -> list[pd.DataFrame]:
+    if len(frame) <= _ROWS_AT_ONCE:
+        return [frame]
+    return [frame.iloc[at : at + _ROWS_AT_ONCE] for at in range(0, len(frame), _ROWS_AT_ONCE)]
 
 
 def _condition(equal: Mapping[str, Any]) -> tuple[str, list[Any]]:

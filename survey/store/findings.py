@@ -18,8 +18,6 @@ from .log.lasting import with_survey_ids
 from .panoramas import READ
 from .verdicts import apply_verdicts, judged_ids
 
-_ROWS_AT_ONCE = 2000
-"""As Python values, rows take several times the memory of their frame."""
 _COUNTED = ("intersections", "corners", "ramps", "missing_ramps", "clusters")
 
 logger = logging.getLogger(__name__)
@@ -56,8 +54,7 @@ def summarise(survey: Survey, failed: int = 0) -> Summary:
 def _sync(survey: Survey, layer: str, rows: gpd.GeoDataFrame) -> None:
     stored = set(survey.read(layer, ["id"])["id"])
     survey.delete(layer, id=stored - set(rows["id"].tolist()) - judged_ids(survey, layer))
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        survey.upsert(layer, rows.iloc[start : start + _ROWS_AT_ONCE])
+    survey.upsert(layer, rows)
 
 
 def _link_sightings(survey: Survey, support: pd.DataFrame) -> None:

@@ -1,6 +1,6 @@
 """Data frames to and from the rows of a survey's tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import geopandas as gpd
@@ -45,19 +45,33 @@ def to_values(column: pd.Series, kind: str) -> list[Any]:
     return [value.item() if isinstance(value, np.generic) else value for value in plain]
 
 
-def to_frame(rows: Sequence[Sequence[Any]], kinds: Mapping[str, str]) -> pd.DataFrame:
-    """The column `geom` becomes the geometry of a GeoDataFrame."""
-    columns = zip(*rows, strict=True) if rows else [()] * len(kinds)
-    values = dict(zip(kinds, columns, strict=True))
-    blobs = values.pop("geom", None)
+def to_frame(batches: Iterable[Sequence[Sequence[Any]]], kinds: Mapping[str, str]) -> pd.DataFrame:
+    """From batches of rows. The column `geom` becomes the geometry of a GeoDataFrame."""
+    values: dict[str, list[Any]] = {name: [] for name in kinds}
+    count = 0
+    for rows in batches:
+        count += len(rows)
+        for name, column in zip(kinds, zip(*rows, strict=True), strict=True):
+            values[name].extend(_compact(column, name, kinds[name]))
+    shapes = values.pop("geom", None)
     frame = pd.DataFrame(
-        {name: _to_column(column, kinds[name]) for name, column in values.items()},
-        index=pd.RangeIndex(len(rows)),
+        {name: _to_column(values.pop(name), kinds[name]) for name in list(values)},
+        index=pd.RangeIndex(count),
     )
-    if blobs is None:
+    if shapes is None:
         return frame
-    wkb = np.array([blob and geopackage.wkb_of(blob) for blob in blobs], dtype=object)
-    return gpd.GeoDataFrame(frame, geometry=shapely.from_wkb(wkb), crs=4326)
+    return gpd.GeoDataFrame(frame, geometry=np.fromiter(shapes, object, count), crs=4326)
+
+
+def _compact(values: Sequence[Any], name: str, kind: str) -> Iterable[Any]:
+    if name == "geom":
+        wkb = np.array([blob and geopackage.wkb_of(blob) for blob in values], dtype=object)
+        return shapely.from_wkb(wkb)
+    if kind != "TEXT":
+        return values
+    # Most texts repeat, as a street's name does, and one copy serves all.
+    known: dict[Any, Any] = {}
+    return map(known.setdefault, values, values)
 
 
 def _to_column(values: Sequence[Any], kind: str) -> pd.Series:

@@ -18,6 +18,7 @@ WAITING, READ, FAILED, UNUSABLE = "waiting", "read", "failed", "unusable"
 AWAY = "folder"
 """The collection of photos that are no longer where they were scanned."""
 
+_ENLISTED_AT_ONCE = 2000
 _FIELDS = [field.name for field in fields(Panorama)]
 _CROP = ["crop_left", "crop_top", "crop_right", "crop_bottom"]
 _STORED = ["id", *(name for name in _FIELDS if name not in ("panorama", "extent")), *_CROP]
@@ -61,13 +62,18 @@ def stored(survey: Survey, **equal: Any) -> list[Panorama]:
 def enlist(survey: Survey, panoramas: Sequence[Panorama], collection: str) -> None:
     """Note the panoramas that a scan wants. One that would now read otherwise is read again."""
     with survey.transaction():
-        known = set(map(_as_read, stored(survey, id=[each.panorama for each in panoramas])))
-        fresh = sorted(each.panorama for each in panoramas if _as_read(each) not in known)
-        store_panoramas(survey, as_frame(panoramas), collection=collection)
-        survey.update("panoramas", pd.DataFrame({"id": fresh, "state": WAITING, "model": None}))
-        survey.delete("sightings", panorama=fresh)
-        survey.delete("pictures", id=fresh)
-        survey.delete("crops", panorama=fresh)
+        for start in range(0, len(panoramas), _ENLISTED_AT_ONCE):
+            _enlist(survey, panoramas[start : start + _ENLISTED_AT_ONCE], collection)
+
+
+def _enlist(survey: Survey, panoramas: Sequence[Panorama], collection: str) -> None:
+    known = set(map(_as_read, stored(survey, id=[each.panorama for each in panoramas])))
+    fresh = sorted(each.panorama for each in panoramas if _as_read(each) not in known)
+    store_panoramas(survey, as_frame(panoramas), collection=collection)
+    survey.update("panoramas", pd.DataFrame({"id": fresh, "state": WAITING, "model": None}))
+    survey.delete("sightings", panorama=fresh)
+    survey.delete("pictures", id=fresh)
+    survey.delete("crops", panorama=fresh)
 
 
 def _as_read(panorama: Panorama) -> tuple[object, ...]:
