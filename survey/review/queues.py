@@ -24,6 +24,9 @@ Show = Literal[
     "built_since",
 ]
 
+REVIEW_STATE = "coalesce(verdict, iif(stage = 'built', 'built', 'unreviewed'))"
+"""Of a missing ramp, in SQL. One that is built leaves nothing to review."""
+
 _SAME_CROSSING_END_M = 3.5
 _SAME_SPOT_M = 2.0
 
@@ -46,7 +49,8 @@ def questions(survey: Survey, layer: Layer, show: Show, only: Filter) -> list[Qu
     if show in NAMED:
         asked = NAMED[show](survey)
     else:
-        test = "? IN ('all', coalesce(verdict, 'unreviewed'))"
+        state = REVIEW_STATE if layer == "missing_ramps" else "coalesce(verdict, 'unreviewed')"
+        test = f"? IN ('all', {state})"
         best = "id" if layer == "corners" else "score DESC, id"
         rows = survey.query(f"SELECT id FROM {layer} WHERE {test} ORDER BY {best}", show)  # nosec B608
         asked = [Question(Place(layer, id_)) for [id_] in rows]

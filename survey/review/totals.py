@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...vocabulary import COUNTED, MONEY, TO_BUILD, UNSEEN, VERDICTS
 from ..store.credits import credits_of
 from ..store.file import Survey
-from .queues import NAMED
+from .queues import NAMED, REVIEW_STATE
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Totals:
 
 
 def verdict_counts(survey: Survey) -> dict[str, int]:
-    sql = "SELECT coalesce(verdict, 'unreviewed'), count(*) FROM missing_ramps GROUP BY verdict"
+    sql = f"SELECT {REVIEW_STATE}, count(*) FROM missing_ramps GROUP BY 1"  # nosec B608
     counted = dict(map(tuple, survey.query(sql)))
     return {name: counted.get(name, 0) for name in ("unreviewed", *VERDICTS)}
 

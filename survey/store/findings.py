@@ -11,14 +11,21 @@ from ...geo.locate import LocateSettings
 from ...geo.locate.clusters import find_clusters
 from ...geo.locate.locate import Located
 from ...results import Summary
-from ...vocabulary import LACKING
+from ...vocabulary import LACKING, STANDING, TO_BUILD
 from . import tallies
 from .file import Survey
 from .log.lasting import with_survey_ids
 from .panoramas import READ
 from .verdicts import apply_verdicts, judged_ids
 
-_COUNTED = ("intersections", "corners", "ramps", "missing_ramps", "clusters")
+_COUNTED = {
+    "intersections": "1",
+    "corners": "1",
+    "ramps": STANDING,
+    "missing_ramps": TO_BUILD,
+    "clusters": "1",
+}
+"""Which rows of each layer a summary counts."""
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +50,10 @@ def write_layers(survey: Survey, located: Located, settings: LocateSettings) -> 
 
 
 def summarise(survey: Survey, failed: int = 0) -> Summary:
-    counts = {name: survey.query(f"SELECT count(*) FROM {name}")[0][0] for name in _COUNTED}  # nosec B608
+    counts = {
+        layer: survey.query(f"SELECT count(*) FROM {layer} WHERE {test}")[0][0]  # nosec B608
+        for layer, test in _COUNTED.items()
+    }
     read = survey.query("SELECT count(*) FROM panoramas WHERE used AND state = ?", READ)[0][0]
     statuses = survey.query("SELECT status, count(*) FROM corners GROUP BY status")
     return Summary(
