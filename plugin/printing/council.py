@@ -161,10 +161,10 @@ def _list_layers(layout: QgsPrintLayout, drawn: QgsLayoutItemMap) -> None:
         further.setSplitLayer(True)
     for each in filter(None, (legend, further)):
         each.model().rootGroup().removeAllChildren()
-    for layer in sorted(drawn.layers(), key=lambda layer: _lines(layer) == 1):
+    for layer in sorted(drawn.layers(), key=_has_heading, reverse=True):
         model = (further if further is not None and layer in theirs else legend).model()
         group = model.rootGroup()
-        if _lines(layer) == 1:  # It has no heading, and would seem to be under the one before.
+        if not _has_heading(layer):  # It would seem to be under the one before.
             group = group.findGroup(_GAP) or group.addGroup(_GAP)
         node = group.addLayer(layer)
         if not isinstance(layer, QgsVectorLayer):  # An aerial photo's bands explain nothing.
@@ -175,6 +175,13 @@ def _list_layers(layout: QgsPrintLayout, drawn: QgsLayoutItemMap) -> None:
 def _lines(layer: QgsMapLayer) -> int:
     renderer = layer.renderer() if isinstance(layer, QgsVectorLayer) else None
     return len(renderer.legendSymbolItems()) if renderer else 1
+
+
+def _has_heading(layer: QgsMapLayer) -> bool:
+    """A lone symbol with no label of its own gets the layer's name beside it instead."""
+    renderer = layer.renderer() if isinstance(layer, QgsVectorLayer) else None
+    symbols = renderer.legendSymbolItems() if renderer else []
+    return len(symbols) > 1 or any(symbol.label() for symbol in symbols)
 
 
 def _add_legend(

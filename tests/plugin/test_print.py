@@ -106,6 +106,13 @@ def test_the_legend_has_every_layer_that_is_drawn(survey, pdf, project, count, p
     assert all(kind in pages(pdf)[page] for kind in kinds)
 
 
+def test_layers_without_a_heading_stand_apart_in_the_legend(survey, project):
+    legend = add_layout(survey, project).itemById("legend")
+    *_, apart = legend.model().rootGroup().children()
+    assert [node.name() for node in apart.children()] == ["Streets"]
+    assert not apart.name().strip()
+
+
 def test_mapillary_is_named_wherever_its_pictures_are_printed(survey, pdf, engine):
     execute(survey, "UPDATE panoramas SET source = 'mapillary'")
     prioritise(engine, survey)
