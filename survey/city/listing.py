@@ -92,6 +92,11 @@ def read_listing(survey: Survey, inventory: Inventory) -> Listing:
     ramped = (count >= enough) & ~judged(gaps, "confirmed")
     listed = np.select([ramped, count > 0, bare], [RAMPED, PARTLY, BARE], UNKNOWN)
     views = views[listed[views["corner"]] != UNKNOWN].reset_index(drop=True)
+    if views.empty:
+        raise InputError(
+            "No picture shows a corner of the inventory after its ramps were built; "
+            "scan newer pictures, or choose the field that holds the date built."
+        )
     return Listing(frame, records, scatter_m, _table(corner_xy, listed=listed), cameras, views)
 
 

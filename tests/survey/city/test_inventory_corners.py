@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from rampgap.errors import InputError
 from rampgap.geo.arrays import nearest
 from rampgap.geo.frame import LocalFrame
 from rampgap.imagery.town import TownOptions, make_town, truth
@@ -110,6 +111,24 @@ def test_a_corner_that_needs_no_ramp_is_not_taught_as_bare(survey):
             VerdictLog(survey).judge(Place("missing_ramps", id_), "not_required", "private")
     listing = read_listing(survey, records)
     assert BARE not in set(listing.corners["listed"][listing.views["corner"]])
+
+
+def test_ramps_that_are_all_newer_than_the_pictures_are_refused(survey):
+    with pytest.raises(InputError, match="after its ramps were built"):
+        taught(survey, FRAME.points(TRUTH), built=["2199"] * len(TRUTH))
+
+
+def test_a_scan_that_saw_nothing_leaves_the_records_own_spots(survey):
+    survey.query("DELETE FROM sightings")
+    assert set(taught(survey, RAMPS)["label"]) == {CORNER, RAMP}
+
+
+def test_a_survey_without_streets_has_corners_to_learn_from(survey):
+    for table in "intersections", "given_corners", "crossing_ends":
+        survey.query(f"DELETE FROM {table}")
+    given = gather(survey.path, inventory(survey.path.parent, LOOSE))
+    right = findings(given, ramp=(RAMP, 0.9), missing_ramp=(MISSING_RAMP, 0.9))
+    assert rehearsed(given, right, right)[0].corners.old.found > 0.5
 
 
 def findings(given, **scores):
