@@ -27,7 +27,7 @@ from ..maps.source import MapError, path_of, stored_settings
 from ..maps.symbols import text_format
 from ..strings import tr
 from . import words
-from .page import Box, LayoutPage, as_text, own_project, write_pdf
+from .page import Box, LayoutPage, as_text, own_project, stacked, write_pdf
 
 _LEGEND_WIDTH = 62.0
 _SPARE_LEGEND_LINES = 5
@@ -75,7 +75,7 @@ def export_council_map(
         layout = kept.clone() if title else kept
     else:
         project, _ = own_project(path)
-        layout = _layout(path, totals, project, [*_visible(path, project), *background])
+        layout = _layout(path, totals, project, stacked(_visible(path, project), background))
     if title and isinstance(label := layout.itemById("title"), QgsLayoutItemLabel):
         label.setText(as_text(title))
     write_pdf(out, QgsLayoutExporter(layout).exportToPdf, feedback)

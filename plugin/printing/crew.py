@@ -29,7 +29,7 @@ from ..maps.source import MapError, for_layer, plain
 from ..maps.symbols import VERMILION, label, marker, text_format
 from ..maps.words import credit, place_name, verdict_names
 from ..strings import tr
-from .page import MARGIN, LayoutPage, own_project, page_size, write_pdf
+from .page import MARGIN, LayoutPage, own_project, page_size, stacked, write_pdf
 from .words import credits
 
 _MAP_HEIGHT = 72.0
@@ -73,7 +73,7 @@ def export_crew_sheets(
         for role in ("ramps", "streets" if "streets" in layers else "intersections")
         if role in layers
     ]
-    pages = _Pages(session, project, sheets, [*context, *background])
+    pages = _Pages(session, project, sheets, stacked(context, background))
     write_pdf(
         out,
         lambda draft, settings: QgsLayoutExporter.exportToPdf(pages, draft, settings, feedback)[0],

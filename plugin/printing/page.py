@@ -32,7 +32,7 @@ from qgis.PyQt.QtCore import QLocale, QRectF, Qt
 from qgis.PyQt.QtGui import QFontMetricsF
 
 from ..engine.process import CancelledError
-from ..maps.layers import add_survey, survey_layers
+from ..maps.layers import add_survey, role_of, survey_layers
 from ..maps.source import WGS84, MapError, utm_at
 from ..maps.symbols import text_format
 from ..strings import tr
@@ -56,6 +56,18 @@ def own_project(path: str | Path) -> tuple[QgsProject, dict[str, QgsVectorLayer]
     project = QgsProject()
     add_survey(path, project)
     return project, survey_layers(path, project)
+
+
+def stacked(own: Sequence[QgsMapLayer], background: Sequence[QgsMapLayer]) -> list[QgsMapLayer]:
+    """From the top down. The survey's streets and coverage must not hide a school or a bus stop."""
+    ground = [layer for layer in own if role_of(layer) in ("streets", "reach")]
+    points = [
+        layer
+        for layer in background
+        if isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Point
+    ]
+    findings = [layer for layer in own if layer not in ground]
+    return [*findings, *points, *ground, *(layer for layer in background if layer not in points)]
 
 
 def as_text(text: str) -> str:

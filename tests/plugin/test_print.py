@@ -27,7 +27,7 @@ from rampgap.plugin.engine.session import Session
 from rampgap.plugin.maps.source import MapError
 from rampgap.plugin.printing import council as council_map
 from rampgap.plugin.printing import crew
-from rampgap.plugin.printing.page import write_pdf
+from rampgap.plugin.printing.page import own_project, stacked, write_pdf
 from support.sample_survey import (
     HOSTILE,
     execute,
@@ -111,6 +111,13 @@ def test_layers_without_a_heading_stand_apart_in_the_legend(survey, project):
     *_, apart = legend.model().rootGroup().children()
     assert [node.name() for node in apart.children()] == ["Streets"]
     assert not apart.name().strip()
+
+
+def test_the_planners_points_lie_between_the_findings_and_the_streets(survey, project):
+    _kept, own = own_project(survey)
+    points, areas = zones(project, ["School"]), QgsVectorLayer("Polygon", "Parks", "memory")
+    order = stacked([own["missing_ramps"], own["streets"]], [areas, points])
+    assert order == [own["missing_ramps"], points, own["streets"], areas]
 
 
 def test_mapillary_is_named_wherever_its_pictures_are_printed(survey, pdf, engine):
