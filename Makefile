@@ -6,10 +6,10 @@ DEV := .venv/.developing
 SOURCE := $(wildcard *.py) geo imagery model plugin survey tools
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-# Wine leaves out servers and clusters, and slow arithmetic that is the same everywhere.
+# Wine leaves out a Linux server, and slow arithmetic that is the same everywhere.
 WINDOWS_TESTS := tests/windows tests/survey tests/imagery tests/geo tests/model \
 	--ignore tests/imagery/test_geovisio.py --ignore tests/survey/city \
-	--ignore tests/survey/pipeline/test_dask.py --ignore tests/survey/pipeline/test_spoiled.py \
+	--ignore tests/survey/pipeline/test_spoiled.py \
 	--ignore tests/model/training --ignore tests/model/memex
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 

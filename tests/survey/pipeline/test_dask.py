@@ -13,6 +13,7 @@ from rampgap.errors import ServiceError
 from rampgap.imagery.town import TownOptions, make_town, streets
 from rampgap.survey import Imagery, scan
 from rampgap.survey.pipeline import dask as workers
+from support import dask_clock
 from support.blobs import BlobModel, blob_photos
 from support.loopback import closed_port_url
 from support.services import PanoramaxServer
@@ -28,7 +29,7 @@ def cluster(tmp_path):
         scheduler = stack.enter_context(
             LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
         )
-        command = [sys.executable, "-m", "dask", "worker", scheduler.scheduler_address]
+        command = [sys.executable, "-m", dask_clock.__name__, "worker", scheduler.scheduler_address]
         processes = []
         for _ in range(2):
             process = subprocess.Popen(
