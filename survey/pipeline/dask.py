@@ -14,7 +14,7 @@ from ...imagery.sources import Imagery
 from ...model.records import Finder
 from .options import Model
 from .pool import completed
-from .read import Outcome, Reader, download, read
+from .read import Outcome, Reader, decode, download, read
 
 _CONNECT_S = 10
 _AHEAD_PER_THREAD = 4
@@ -65,9 +65,9 @@ def _read(scan: str, imagery: Imagery, model: Model, fingerprint: str, what: Pan
         source, finder = _tools(scan, imagery, model)
     if finder.info.fingerprint != fingerprint:
         raise ModelError("A Dask worker has another model; install the same RampGap on all.")
-    downloaded = download(source, finder, what)
+    decoded = decode(finder, download(source, finder, what))
     with _MODEL_LOCK:
-        return next(read(finder, [downloaded]))
+        return next(read(finder, [decoded]))
 
 
 @lru_cache(maxsize=2)

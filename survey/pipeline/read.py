@@ -1,10 +1,10 @@
 """One panorama's way from the source to the survey: download, decode, read, store."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 
 import pandas as pd
 
@@ -22,8 +22,8 @@ from .pool import completed
 NOTHING_TO_JUDGE = "It shows no curb or roadside that can be judged."
 
 _BATCH = 4
-_DECODERS = threading.Semaphore(2)
-"""Many threads wait for downloads, but a large picture needs much memory while it is decoded."""
+_DECODERS = 2
+"""Many threads wait for downloads, but a picture takes ten times the memory once it is decoded."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,12 @@ class Success:
 
 @dataclass(frozen=True)
 class _Download:
+    panorama: Panorama
+    picture: bytes
+
+
+@dataclass(frozen=True)
+class _Decoded:
     panorama: str
     prepared: Prepared
     band: Band
@@ -53,21 +59,26 @@ Reader = Callable[[Sequence[Panorama]], Iterator[Outcome]]
 
 def download(source: Source, finder: Finder, panorama: Panorama) -> _Download | Failure:
     try:
-        picture = source.fetch(panorama, finder.info.image_width)
+        return _Download(panorama, source.fetch(panorama, finder.info.image_width))
     except ServiceError as error:
         return Failure(panorama.panorama, FAILED, str(error))
     except ImageError as error:
         return Failure(panorama.panorama, UNUSABLE, str(error))
+
+
+def decode(finder: Finder, downloaded: _Download | Failure) -> _Decoded | Failure:
+    if isinstance(downloaded, Failure):
+        return downloaded
+    panorama = downloaded.panorama
     try:
-        with _DECODERS:
-            prepared = _prepare(finder, picture, panorama)
+        prepared = _prepare(finder, downloaded.picture, panorama)
     except ImageError as error:
         return Failure(panorama.panorama, UNUSABLE, f"{panorama.panorama}: {error}")
     band = prepared.band
     if is_twin_fisheye(band, prepared.band_extent):
         problem = "holds two fisheye circles; stitch it with the camera's software first."
         return Failure(panorama.panorama, UNUSABLE, f"{panorama.panorama} {problem}")
-    return _Download(panorama.panorama, prepared, compress_band(band, prepared.band_extent))
+    return _Decoded(panorama.panorama, prepared, compress_band(band, prepared.band_extent))
 
 
 def _prepare(finder: Finder, picture: bytes, panorama: Panorama) -> Prepared:
@@ -76,9 +87,9 @@ def _prepare(finder: Finder, picture: bytes, panorama: Panorama) -> Prepared:
     return finder.prepare_flat(picture, panorama.hfov, panorama.pitch or 0.0, panorama.roll or 0.0)
 
 
-def read(finder: Finder, downloads: Sequence[_Download | Failure]) -> Iterator[Outcome]:
-    yield from (each for each in downloads if isinstance(each, Failure))
-    decoded = [each for each in downloads if isinstance(each, _Download)]
+def read(finder: Finder, pictures: Sequence[_Decoded | Failure]) -> Iterator[Outcome]:
+    yield from (each for each in pictures if isinstance(each, Failure))
+    decoded = [each for each in pictures if isinstance(each, _Decoded)]
     readings = finder.read([each.prepared for each in decoded]) if decoded else []
     for each, reading in zip(decoded, readings, strict=True):
         yield Success(each.panorama, reading, each.band)
@@ -97,9 +108,12 @@ class LocalReader:
         return self.model.load()
 
     def __call__(self, panoramas: Sequence[Panorama]) -> Iterator[Outcome]:
-        work = partial(download, self.source, self._finder)
-        for downloads in completed(self.pool, work, panoramas, batch=_BATCH):
-            yield from read(self._finder, downloads)
+        finder = self._finder
+        batches = completed(self.pool, partial(download, self.source, finder), panoramas)
+        downloads, work = chain.from_iterable(batches), partial(decode, finder)
+        with ThreadPoolExecutor(_DECODERS) as decoders:
+            for pictures in completed(decoders, work, downloads, ahead=_BATCH, batch=_BATCH):
+                yield from read(finder, pictures)
 
 
 def _rows(reading: Reading) -> pd.DataFrame:
