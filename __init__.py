@@ -1,4 +1,4 @@
-"""RampGap finds missing curb ramps in street panoramas."""
+"""RampGap finds missing curb ramps in street pictures."""
 
 from typing import Any
 

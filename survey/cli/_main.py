@@ -57,4 +57,4 @@ class _Commands(click.Group):
 @click.option("--json", "as_json", is_flag=True, help="Report as JSON lines, for programs.")
 @click.version_option(package_name="rampgap")
 def main(as_json: bool) -> None:
-    """Find missing curb ramps in street panoramas."""
+    """Find missing curb ramps in street pictures."""
