@@ -47,7 +47,7 @@ class _Download:
 
 
 @dataclass(frozen=True)
-class _Decoded:
+class _Ready:
     panorama: str
     prepared: Prepared
     band: Band
@@ -66,7 +66,7 @@ def download(source: Source, finder: Finder, panorama: Panorama) -> _Download | 
         return Failure(panorama.panorama, UNUSABLE, str(error))
 
 
-def decode(finder: Finder, downloaded: _Download | Failure) -> _Decoded | Failure:
+def decode(finder: Finder, downloaded: _Download | Failure) -> _Ready | Failure:
     if isinstance(downloaded, Failure):
         return downloaded
     panorama = downloaded.panorama
@@ -78,7 +78,7 @@ def decode(finder: Finder, downloaded: _Download | Failure) -> _Decoded | Failur
     if is_twin_fisheye(band, prepared.band_extent):
         problem = "holds two fisheye circles; stitch it with the camera's software first."
         return Failure(panorama.panorama, UNUSABLE, f"{panorama.panorama} {problem}")
-    return _Decoded(panorama.panorama, prepared, compress_band(band, prepared.band_extent))
+    return _Ready(panorama.panorama, prepared, compress_band(band, prepared.band_extent))
 
 
 def _prepare(finder: Finder, picture: bytes, panorama: Panorama) -> Prepared:
@@ -87,9 +87,9 @@ def _prepare(finder: Finder, picture: bytes, panorama: Panorama) -> Prepared:
     return finder.prepare_flat(picture, panorama.hfov, panorama.pitch or 0.0, panorama.roll or 0.0)
 
 
-def read(finder: Finder, pictures: Sequence[_Decoded | Failure]) -> Iterator[Outcome]:
+def read(finder: Finder, pictures: Sequence[_Ready | Failure]) -> Iterator[Outcome]:
     yield from (each for each in pictures if isinstance(each, Failure))
-    decoded = [each for each in pictures if isinstance(each, _Decoded)]
+    decoded = [each for each in pictures if isinstance(each, _Ready)]
     readings = finder.read([each.prepared for each in decoded]) if decoded else []
     for each, reading in zip(decoded, readings, strict=True):
         yield Success(each.panorama, reading, each.band)
