@@ -22,6 +22,7 @@ NO_RAMP_EXPECTED: Final = "no_ramp_expected"
 NOT_VISIBLE: Final = "not_visible"
 NO_IMAGERY: Final = "no_imagery"
 FETCH_FAILED: Final = "fetch_failed"
+FLAWED = (LIKELY_MISSING, PARTLY_MISSING)  # Corners with a reported missing ramp.
 PASSED = (RAMP_SEEN, NO_RAMP_EXPECTED)
 UNSEEN = (NOT_VISIBLE, NO_IMAGERY, FETCH_FAILED)
 

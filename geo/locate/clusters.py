@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.special import bdtrc
 
 from ...errors import InputError
-from ...vocabulary import LIKELY_MISSING, PARTLY_MISSING, UNSEEN
+from ...vocabulary import FLAWED, UNSEEN
 from ..arrays import (
     Bools,
     Floats,
@@ -72,7 +72,7 @@ def find_clusters(missing: GeoDataFrame, corners: GeoDataFrame, distance_m: floa
     )
 
     seen = ~corners["status"].isin(UNSEEN).to_numpy()
-    lacking = corners["status"].isin([LIKELY_MISSING, PARTLY_MISSING]).to_numpy()
+    lacking = corners["status"].isin(FLAWED).to_numpy()
     around = np.append(group, -1)[nearest(corner_xy, xy, max(distance_m, _MARGIN_M))[0]]
     n_seen, n_unseen, n_lacking = (
         np.bincount(around[which & (around >= 0)], minlength=count)

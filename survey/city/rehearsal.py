@@ -15,7 +15,7 @@ from ...geo.locate.locate import locate
 from ...geo.places.places import Places
 from ...model.evaluation.scoring import resample_sites
 from ...model.records import Sighting
-from ...vocabulary import LIKELY_MISSING, MISSING_RAMP, PARTLY_MISSING, PASSED, RAMP
+from ...vocabulary import FLAWED, MISSING_RAMP, PASSED, RAMP
 from ..pipeline.tiles import geo_kept_quiet, places_at
 from .examples import AREAS, Example
 from .listing import BARE, POSE, RAMPED, Listing, positions
@@ -125,7 +125,7 @@ class Rehearsal:
                 scanned = locate(pictures, sightings, places, settings).corners
             same, _ = nearest(corners, listing.frame.points(scanned), _SAME_CORNER_M)
             status = np.append(scanned["status"].to_numpy(object), "")[same]
-            reported = np.isin(status, [LIKELY_MISSING, PARTLY_MISSING])
+            reported = np.isin(status, FLAWED)
             scans.append(np.array([reported, np.isin(status, PASSED)] * 2))
         return scans
 
